@@ -1,0 +1,1 @@
+"""Devices, boards, pins and clocks."""

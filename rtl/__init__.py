@@ -1,0 +1,1 @@
+"""How hardware gets the numbers: Amaranth datapaths, buses and Verilog emission."""

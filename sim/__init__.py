@@ -1,0 +1,1 @@
+"""Proof that the golden model and the emitted Verilog agree."""

@@ -1,0 +1,1 @@
+"""From Verilog onwards: bundles, synthesis and bitstreams."""

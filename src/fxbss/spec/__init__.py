@@ -1,0 +1,1 @@
+"""The specification that the golden model and the RTL both read."""

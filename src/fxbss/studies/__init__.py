@@ -1,0 +1,1 @@
+"""Studies built on the models: comparison, tuning and the papers' experiments."""
