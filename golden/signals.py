@@ -76,7 +76,8 @@ def _voice(samples: int, rate_hz: float, *, height: float, random: np.random.Gen
 def _syllable(rate_hz: float, height: float, random: np.random.Generator) -> Floats:
     """Gliding pitch pulses and breath through three formants; `height` runs from bass to treble."""
     length = max(int(random.uniform(0.1, 0.3) * rate_hz), 8)
-    pitch_hz = (95 + 150 * height) * np.linspace(*random.uniform(0.85, 1.15, 2), length)
+    first, last = random.uniform(0.85, 1.15, 2)
+    pitch_hz = (95 + 150 * height) * np.linspace(first, last, length)
     pulses = np.diff(np.floor(np.cumsum(pitch_hz) / rate_hz), prepend=0)
     sound = pulses - pulses.mean() + 0.04 * random.standard_normal(length)
     formants_hz = (1 + 0.2 * height) * random.uniform([300, 900, 2300], [750, 2000, 3000])
