@@ -1,0 +1,66 @@
+"""Conditioning: what makes a rule indifferent to offsets, level, silence and imbalance."""
+
+from typing import Any
+
+from fxbss.golden.arithmetic import (
+    bit_length,
+    clip,
+    inlined,
+    magnitude,
+    quantise,
+    saturate,
+    shift_down,
+)
+
+
+@inlined
+def block_dc(core: Any, channel: Any, code: Any) -> Any:
+    centred = code - shift_down(channel.offset, core.dc_shift)
+    channel.offset += centred
+    return centred
+
+
+@inlined
+def emphasise(core: Any, channel: Any, output: Any) -> Any:
+    if not core.emphasis_shift:
+        return output
+    earlier, channel.earlier = channel.earlier, output
+    return output - earlier + shift_down(earlier, core.emphasis_shift)
+
+
+@inlined
+def follow_level(core: Any, total: Any) -> tuple[int, bool]:
+    """The level before this sample and whether learning is held; then take the sample in."""
+    mean = shift_down(core.envelope, core.envelope_shift)
+    core.envelope += total - mean
+    level = min(bit_length(mean), core.top_level)
+    held = level < core.gate
+    if core.count & core.gate_mask == 0:
+        if level >= core.earlier_level + core.onset_octaves:
+            move = 1 if level > core.gate + core.gate_margin else -1
+            core.gate = clip(core.gate + move, core.gate_floor, core.gate_ceiling)
+        core.earlier_level = level
+    core.held += held
+    return level, held
+
+
+@inlined
+def normalise(core: Any, channel: Any, level: int, held: bool, observing: bool) -> tuple[Any, bool]:
+    """The channel's signal at about unit size, and whether its row learns from this sample."""
+    raised = channel.signal * (1 << core.top_level - max(level, core.gate_floor))
+    common = quantise(raised, core.normalised, observing)
+    boost = 1 << (channel.balance >> core.balance_shift)
+    if not held:
+        move = 1 if magnitude(common) * boost < core.balance_threshold else -1
+        channel.balance = clip(channel.balance + move, 0, core.balance_top)
+    # A weak output is disturbed more by the same increment, so its row learns less often.
+    learns = not held and core.count & boost - 1 == 0
+    return saturate(common * boost, core.normalised), learns
+
+
+@inlined
+def scale_push(core: Any, largest: Any, may_shrink: bool) -> int:
+    """Which way a row's scale should move, to keep its largest weight near 1."""
+    if largest < core.row_low:
+        return 1
+    return -1 if largest >= core.row_high and may_shrink else 0

@@ -1,0 +1,117 @@
+"""What a design gets for each key that it leaves out."""
+
+from dataclasses import dataclass
+from math import ceil, floor, log2
+
+from fxbss.spec.formats import Format, Point, lane_bits
+from fxbss.spec.rules import SEPARATES, Rule, ScoreName, is_baseline
+from fxbss.spec.specification import Conditioning
+
+# No default multiplier operand is wider, so one 16×16 or 18×18 DSP holds each product.
+OPERAND_BITS = 16
+REGISTER_BITS = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """The keys from which the defaults of all others follow."""
+
+    rule: Rule
+    score: ScoreName
+    channels: int
+    taps: int
+    conditioned: bool
+    input_bits: int
+
+    @property
+    def is_super_gaussian(self) -> bool:
+        return SEPARATES[self.score] == "super-gaussian"
+
+    @property
+    def multiplies_score(self) -> bool:
+        return self.score in ("tanh", "cubic")
+
+    @property
+    def channel_octaves(self) -> int:
+        return ceil(log2(self.channels))
+
+
+def conditioning(problem: Problem) -> Conditioning:
+    if problem.is_super_gaussian:
+        return Conditioning(dc_shift=10, emphasis_shift=4)
+    # These sources are not low-pass, and data signals carry energy almost down to DC.
+    return Conditioning(dc_shift=12, emphasis_shift=None)
+
+
+def step(problem: Problem) -> float:
+    if problem.taps > 1:
+        exponent = 13 if problem.conditioned else 15
+        exponent += problem.channel_octaves - 1
+    elif problem.conditioned:
+        exponent = 10 + (problem.channel_octaves - 1) // 2
+    else:
+        exponent = 10
+    return 2.0**-exponent
+
+
+def step_rate(problem: Problem, step: float) -> float:
+    return 2.0 ** round(log2(step * step) - 2 * (problem.channel_octaves - 1))
+
+
+def step_bounds(step: float) -> tuple[float, float]:
+    return step / 8, min(step * 4, 0.5)
+
+
+def update_delay(problem: Problem) -> int:
+    """The shortest delay that lets the one-sample-a-clock core be fully pipelined."""
+    if is_baseline(problem.rule, problem.taps):
+        return 0
+    return 15
+
+
+def operand_formats(problem: Problem, step_ceiling: float) -> dict[Point, Format]:
+    """The format at each point that the design has, except the accumulator."""
+    rule, octaves = problem.rule, problem.channel_octaves
+    output_bits = max(OPERAND_BITS, lane_bits(problem.input_bits))
+    if problem.conditioned:
+        scale, reach, weights = 1, 2, 4
+        learning = Format(problem.input_bits + 2, reach)
+    else:
+        # The bare rules drive their outputs to about unit size, and full scale is set so that
+        # the peaks of such a source fit.
+        scale, weights = (5 if problem.is_super_gaussian else 3), 5
+        reach = scale + 1
+        learning = Format(OPERAND_BITS, reach)
+    formats: dict[Point, Format] = {
+        "sample": Format(problem.input_bits, scale, "nearest"),
+        "weight": Format(OPERAND_BITS, weights),
+        "output": Format(output_bits, reach, "nearest"),
+        "learning": learning,
+    }
+    if problem.conditioned:
+        formats["normalised"] = Format(12 if problem.multiplies_score else 10, 4)
+    if problem.score == "tanh":
+        formats["score"] = Format(12, 2)
+    if problem.score == "cubic":
+        formats["score"] = Format(OPERAND_BITS, 6)
+        if rule.signs_partner and not problem.conditioned:
+            formats["diagonal"] = Format(OPERAND_BITS, 8)
+    if rule.times_weights:
+        feedback = (3 if problem.conditioned else weights) + octaves // 2 + 1
+        formats["feedback"] = Format(OPERAND_BITS, feedback + (0 if rule.signs_partner else 1))
+    if rule.times_weights or problem.multiplies_score:
+        bits = OPERAND_BITS if rule.variable_step else OPERAND_BITS + 2
+        formats["gradient"] = Format(bits, 5 if problem.conditioned else 7, "nearest")
+    if rule.variable_step:
+        integer_bits = floor(log2(step_ceiling)) + 2
+        formats["step"] = Format(24, integer_bits, "nearest")
+        formats["step_factor"] = Format(12, integer_bits)
+    return formats
+
+
+def accumulator_format(formats: dict[Point, Format], smallest_step: float) -> Format:
+    """Wide enough to add each increment exactly, as far as one bus register holds it."""
+    gradient = formats.get("gradient") or formats.get("normalised") or formats["learning"]
+    weight = formats["weight"]
+    exact = weight.integer_bits + gradient.fraction_bits + ceil(-log2(smallest_step))
+    return Format(max(min(exact, REGISTER_BITS), weight.bits, 8), weight.integer_bits, "even")
