@@ -1,0 +1,1 @@
+"""Measurements of each feature beside its baseline. `python -m benchmarks` runs them all."""
