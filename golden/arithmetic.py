@@ -8,15 +8,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.cpython.unsafe.numbers import leading_zeros
 from numba.extending import overload
 
+from fxbss.golden.compilation import PART_OPTIONS, inlined, rarely
 from fxbss.spec.formats import Format
-
-# Reference counts on array views would cost more than the arithmetic.
-OPTIONS = {"_nrt": False, "fastmath": {"reassoc", "nsz"}, "error_model": "numpy"}
-inlined = njit(forceinline=True, **OPTIONS)
 
 
 def quantiser_type(number: type) -> np.dtype:
@@ -51,7 +48,7 @@ def _by_type(for_integers: Any, for_floats: Any) -> Any:
 
     integers, floats = inlined(for_integers), inlined(for_floats)
 
-    @overload(operation, jit_options={"forceinline": True, **OPTIONS}, strict=False)
+    @overload(operation, jit_options=PART_OPTIONS, strict=False)
     def choose(*arguments):  # type: ignore[no-untyped-def]
         chosen = floats if isinstance(arguments[0], types.Float) else integers
         return lambda *arguments: chosen(*arguments)
@@ -73,7 +70,7 @@ leading_one = _by_type(
 )
 
 drop_bits = _by_type(
-    lambda value, dropped, bias, even: value + bias + (value >> dropped & even) >> dropped,
+    lambda value, dropped, bias, even: (value + bias + (value >> dropped & even)) >> dropped,
     lambda value, dropped, bias, even: value,
 )
 
@@ -98,10 +95,10 @@ def clip(value: Any, lowest: Any, highest: Any) -> Any:
 
 @inlined
 def saturate(value: Any, quantiser: Any) -> Any:
-    if value < quantiser.lowest:
+    if rarely(value < quantiser.lowest):
         quantiser.clipped_low += 1
         return quantiser.lowest
-    if value > quantiser.highest:
+    if rarely(value > quantiser.highest):
         quantiser.clipped_high += 1
         return quantiser.highest
     return value

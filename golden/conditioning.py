@@ -5,12 +5,12 @@ from typing import Any
 from fxbss.golden.arithmetic import (
     bit_length,
     clip,
-    inlined,
     magnitude,
     quantise,
     saturate,
     shift_down,
 )
+from fxbss.golden.compilation import inlined
 
 
 @inlined

@@ -13,7 +13,7 @@ from fxbss.spec.specification import STEP_OCTAVES_DOWN, STEP_OCTAVES_UP
 
 
 class ControlledModel(Model):
-    """A write between two calls of `process` acts as on a core whose `applied_at` names that spot."""
+    """A write between two calls of `process` acts as on a core whose `applied_at` is there."""
 
     def __init__(self, design: Design, *, instrumented: bool = False):
         if not design.control:

@@ -3,25 +3,31 @@
 For sample n: apply the update from sample n − 1 − delay, filter, then queue the next update.
 """
 
-import hashlib
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from numba import njit
+import numpy as np
 
 from fxbss.golden import conditioning, rules
-from fxbss.golden.arithmetic import OPTIONS, inlined, magnitude, quantise, sign
+from fxbss.golden.arithmetic import magnitude, quantise, sign
+from fxbss.golden.compilation import entry_point, inlined, rarely, stored_part
 from fxbss.golden.state import State, Structure
 from fxbss.golden.weights import filter_run, update_run
 
-# Loops over more channels than this are vectorised, not unrolled, so the count need not be known.
-MOST_UNROLLED_CHANNELS = 4
+
+@inlined
+def _taps(core: Any, shape: Any) -> int:
+    return core.taps if shape.has_taps else 1
 
 
 @inlined
-def _take_sample(state: Any, shape: Any, codes: Any) -> None:
+def _after(slot: int, ring: Any) -> Any:
+    # Unsigned, so that indexing needs no test for a negative index.
+    return np.uint32(0 if slot + 1 == len(ring) else slot + 1)
+
+
+@inlined
+def _take_sample(state: Any, shape: Any, due: Any, codes: Any) -> None:
     core = state.core[0]
     if shape.has_taps:
         core.position = (core.position or core.taps) - 1
@@ -31,7 +37,7 @@ def _take_sample(state: Any, shape: Any, codes: Any) -> None:
             code = conditioning.block_dc(core, state.channel[j], code)
         sample = quantise(code, core.sample, shape.observing)
         if shape.has_taps:
-            partner = state.pending[core.slot, j].partner
+            partner = due[j].partner
             for position in (core.position, core.position + core.taps):
                 state.samples[j, position], state.partners[j, position] = sample, partner
         else:
@@ -58,19 +64,17 @@ def _update_filters(state: Any, shape: Any, i: int, terms: Any) -> None:
 
 
 @inlined
-def _update_row(state: Any, shape: Any, initial: Any, i: int, due: Any) -> None:
-    core = state.core[0]
-    terms, accumulators = state.pending[core.slot, i], state.accumulators[i]
-    if shape.conditioned and terms.restart:
+def _update_row(state: Any, shape: Any, i: int, terms: Any, gradients: Any) -> None:
+    core, accumulators = state.core[0], state.accumulators[i]
+    if shape.conditioned and rarely(terms.restart != 0):
         core.restarts += 1
-        for k in range(len(accumulators)):
-            accumulators[k] = initial[i, k]
+        for k in range(shape.channels * _taps(core, shape)):
+            accumulators[k] = state.initial[i, k]
     elif shape.has_taps:
         _update_filters(state, shape, i, terms)
     else:
         gain = core.step_gain * terms.step if shape.variable_step else core.step_gain
-        gradients = state.gradients[due, i]
-        update_run(core, accumulators, gradients, gain, shape.channels, shape.observing)
+        update_run(core, accumulators, gradients[i], gain, shape.channels, shape.observing)
 
 
 @inlined
@@ -90,7 +94,7 @@ def _filter_row(state: Any, shape: Any, i: int) -> tuple[Any, Any]:
 
 
 @inlined
-def _queue_terms(state: Any, shape: Any) -> None:
+def _queue_terms(state: Any, shape: Any, queued: Any) -> None:
     core = state.core[0]
     level, held = 0, False
     if shape.conditioned:
@@ -99,7 +103,7 @@ def _queue_terms(state: Any, shape: Any) -> None:
             total += magnitude(state.channel[i].signal)
         level, held = conditioning.follow_level(core, total)
     for i in range(shape.channels):
-        channel, terms = state.channel[i], state.pending[core.slot, i]
+        channel, terms = state.channel[i], queued[i]
         signal, learns = channel.signal, True
         if shape.conditioned:
             signal, learns = conditioning.normalise(core, channel, level, held, shape.observing)
@@ -107,7 +111,7 @@ def _queue_terms(state: Any, shape: Any) -> None:
         terms.score = scored * learns
         terms.partner = sign(channel.signal) if shape.signs_partner else signal
         if shape.conditioned:
-            direct = state.accumulators[i, i * core.taps]
+            direct = state.accumulators[i, i * _taps(core, shape)]
             may_shrink = shape.times_weights != 0 or direct >= core.diagonal_floor
             push = conditioning.scale_push(core, channel.largest, may_shrink)
             terms.diagonal = 0 if held else push * core.adapts_diagonal
@@ -119,9 +123,8 @@ def _queue_terms(state: Any, shape: Any) -> None:
 
 
 @inlined
-def _queue_gradients(state: Any, shape: Any, newest: int, earlier: int) -> None:
+def _queue_gradients(state: Any, shape: Any, terms: Any, earlier: Any, gradients: Any) -> None:
     core, partners = state.core[0], state.partners[0]
-    terms, gradients = state.pending[core.slot], state.gradients[newest]
     for j in range(shape.channels):
         partners[j] = terms[j].partner
     if not shape.times_weights:
@@ -129,73 +132,65 @@ def _queue_gradients(state: Any, shape: Any, newest: int, earlier: int) -> None:
         return
     rules.natural_gradients(core, shape, terms, partners, state.scratch, gradients)
     if shape.variable_step:
-        factor = rules.adapt_step(core, shape, gradients, state.gradients[earlier])
+        factor = rules.adapt_step(core, shape, gradients, earlier)
         for i in range(shape.channels):
             terms[i].step = factor
 
 
-@inlined
-def _run(state: Any, shape: Any, initial: Any, inputs: Any, outputs: Any) -> None:
+def _run(state: Any, shape: Any, inputs: Any, outputs: Any) -> None:
     core = state.core[0]
-    # The ring of gradients has one slot to spare, so that the earlier one survives at delay 0.
-    slots = len(state.pending)
-    newest = core.count % (slots + 1)
     for n in range(len(inputs)):
-        due = 0 if newest == slots else newest + 1
-        _take_sample(state, shape, inputs[n])
+        # The terms that fall due make room for this sample's. The ring of gradients has one slot
+        # to spare, so that the earlier one survives at delay 0.
+        earlier, newest = np.uint32(core.newest), _after(core.newest, state.gradients)
+        core.slot, core.newest = _after(core.slot, state.pending), newest
+        terms = state.pending[np.uint32(core.slot)]
+        due = state.gradients[_after(newest, state.gradients)]
+        _take_sample(state, shape, terms, inputs[n])
         for i in range(shape.channels):
             channel = state.channel[i]
-            if not core.frozen:
-                _update_row(state, shape, initial, i, due)
+            if not rarely(core.frozen != 0):
+                _update_row(state, shape, i, terms[i], due)
             total, channel.largest = _filter_row(state, shape, i)
             core.at_limit += channel.largest >= core.limit
             signal = quantise(total, core.learning, shape.observing)
             if shape.conditioned:
                 signal = conditioning.emphasise(core, channel, signal)
             channel.signal = signal
-            if core.bypassed:
+            if rarely(core.bypassed != 0):
                 own = state.samples[i, core.position] if shape.has_taps else state.samples[0, i]
                 total = own * core.weight_one
             outputs[n, i] = quantise(total, core.output, shape.observing)
-        _queue_terms(state, shape)
+        _queue_terms(state, shape, terms)
         if not shape.has_taps:
-            _queue_gradients(state, shape, newest, (newest or slots + 1) - 1)
-        newest = due
-        core.slot = 0 if core.slot == slots - 1 else core.slot + 1
+            _queue_gradients(state, shape, terms, state.gradients[earlier], state.gradients[newest])
         core.count += 1
 
 
-@cache
-def _sources_digest() -> str:
-    names = ("arithmetic", "conditioning", "kernel", "rules", "state", "weights")
-    sources = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in names)
-    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+_run_fixed, _run_float = stored_part(_run, "fixed"), stored_part(_run, "float")
+_kernels: dict[tuple[object, ...], Callable[..., None]] = {}
 
 
-@cache
-def compiled(known: Structure | None, number: type) -> Callable[..., None]:
-    """The loop for one structure, or with `None` a slower loop that serves every structure."""
-    general = known is None
-    values = tuple(known or ())
-    fixed_channels = known.channels if known else 0
+def run(structure: Structure, state: State, inputs: Any, outputs: Any) -> None:
+    """Fill `outputs`. Both arrays are contiguous; inputs are int32, or float64 as the state is."""
+    floating = outputs.dtype.kind == "f"
+    # An observing loop is slower anyway, so one reads its structure as data and serves them all.
+    known = () if structure.observing else structure
+    variant = (floating, *known)
+    if variant not in _kernels:
+        examples = (structure, state, inputs[:0].copy(), outputs)
+        _kernels[variant] = entry_point(_loop(floating, known), examples, *variant)
+    _kernels[variant](structure, state, inputs, outputs)
 
-    def run(core, channel, accumulators, samples, partners, pending, gradients, scratch, initial, inputs, outputs):  # type: ignore[no-untyped-def]  # fmt: skip
-        state = State(core, channel, accumulators, samples, partners, pending, gradients, scratch)
-        if general:
-            _run(state, core[0], initial, inputs, outputs)
+
+def _loop(floating: bool, known: tuple[int, ...]) -> Callable[..., None]:
+    constants, folded = tuple(known), bool(known)
+
+    def loop(structure: Any, state: Any, inputs: Any, outputs: Any) -> None:
+        shape = Structure(*constants) if folded else structure
+        if floating:
+            _run_float(state, shape, inputs, outputs)
         else:
-            shape = Structure(fixed_channels or len(channel), *values[1:])
-            _run(state, shape, initial, inputs, outputs)
+            _run_fixed(state, shape, inputs, outputs)
 
-    # numba names its cache files after the function and overlooks edits to callees, so the name
-    # carries the sources' digest. A file for each variant also keeps processes from racing.
-    run.__qualname__ = "_".join(map(str, ("run", _sources_digest(), number.__name__, *values)))
-    return njit(cache=True, nogil=True, **OPTIONS)(run)
-
-
-def kernel_for(structure: Structure, number: type) -> Callable[..., None]:
-    if structure.observing:
-        return compiled(None, number)
-    if structure.channels > MOST_UNROLLED_CHANNELS or structure.has_taps:
-        structure = structure._replace(channels=0)
-    return compiled(structure, number)
+    return loop

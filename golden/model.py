@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fxbss.errors import InputError
-from fxbss.golden.kernel import kernel_for
+from fxbss.errors import DivergenceError, InputError
+from fxbss.golden import kernel
 from fxbss.golden.state import EVENTS, reset_state, structure_of
 from fxbss.spec.design import Design
 from fxbss.spec.formats import Point
 from fxbss.spec.resolve import require_fixed_point
 from fxbss.spec.weights_file import save_weights
-from fxbss.support.progress import waiting
+
+# No output of a model that works comes near this, and single precision still holds it.
+_DIVERGED = 2.0**64
 
 
 class Model:
@@ -22,7 +24,8 @@ class Model:
 
     With `floating`, the same algorithm runs without rounding or saturation, and returns floats in
     the units of the output codes. With `instrumented`, it also records `peaks` and `ties`, in one
-    slower kernel that serves every design without compiling again.
+    slower kernel that serves every design without compiling again. Nothing bounds a bare float
+    model, and `process` raises `DivergenceError` if it runs away.
     """
 
     def __init__(self, design: Design, *, floating: bool = False, instrumented: bool = False):
@@ -30,16 +33,13 @@ class Model:
         if not floating:
             require_fixed_point(self.spec)
         self._number = np.float64 if floating else np.int64
-        self._instrumented = instrumented
-        self._kernel = kernel_for(structure_of(self.spec, observing=instrumented), self._number)
+        self._structure = structure_of(self.spec, observing=instrumented)
         self._lowest, self._highest = self.spec.input_format.lowest, self.spec.input_format.highest
         self.reset()
 
     def reset(self) -> None:
         """Return to the state that the core has after reset."""
-        self._state = reset_state(self.spec, self._number, observing=self._instrumented)
-        self._initial = self._state.accumulators.copy()
-        self._core = self._state.core[0]
+        self._state = reset_state(self.spec, self._number)
         self._baseline = None
         if self.spec.is_baseline:
             from fxbss.golden.baselines import Baseline
@@ -50,14 +50,15 @@ class Model:
         """Integer codes shaped (samples, channels) in; output codes of the same shape out."""
         inputs = self._checked(np.asarray(codes))
         if self._baseline:
-            return self._baseline.process(inputs)
-        outputs = np.empty(inputs.shape, self._number)
-        if self._kernel.signatures:  # type: ignore[attr-defined]
-            self._kernel(*self._state, self._initial, inputs, outputs)
+            outputs = self._baseline.process(inputs)
         else:
-            with waiting("Compiling the model for this kind of design (first use only)"):
-                self._kernel(*self._state, self._initial, inputs[:0], outputs[:0])
-            self._kernel(*self._state, self._initial, inputs, outputs)
+            outputs = np.empty(inputs.shape, self._number)
+            kernel.run(self._structure, self._state, inputs, outputs)
+        if self.floating and outputs.size and not np.abs(outputs).max() < _DIVERGED:
+            raise DivergenceError(
+                f"the float model diverged at step = {self.spec.step:g}; lower the step or the "
+                "input level" + ("" if self._baseline else ", or use conditioning = true")
+            )
         return outputs
 
     def _checked(self, codes: NDArray[Any]) -> NDArray[Any]:
@@ -72,7 +73,7 @@ class Model:
                 f"the input spans {codes.min()} to {codes.max()}, and codes of "
                 f"{self.spec.input_bits} bits lie from {self._lowest} to {self._highest}"
             )
-        return np.require(codes, np.float64 if self.floating else np.int32, ("C", "W"))
+        return np.ascontiguousarray(codes, np.float64 if self.floating else np.int32)
 
     @property
     def weights(self) -> NDArray[np.float64]:
@@ -139,10 +140,14 @@ class Model:
             raise InputError("the weights diverged and cannot be saved; lower the step")
         save_weights(Path(path), self.weights.tolist())
 
+    @property
+    def _core(self) -> Any:
+        return self._state.core[0]
+
     def _tallies(self, point: Point, name: str) -> list[Any]:
         quantisers = (point, "square") if point == "score" else (point,)
         return [self._core[quantiser][name].item() for quantiser in quantisers]
 
     def _require_instruments(self) -> None:
-        if not self._instrumented:
+        if not self._structure.observing:
             raise AttributeError("only a Model made with instrumented=True records this")

@@ -2,8 +2,15 @@
 
 from typing import Any
 
-from fxbss.golden.arithmetic import clip, inlined, leading_one, quantise, sign
+from fxbss.golden.arithmetic import clip, leading_one, quantise, sign
+from fxbss.golden.compilation import inlined
 from fxbss.golden.state import CUBIC, LINEAR, SIGN
+
+
+@inlined
+def four_tanh(signal: Any, one: Any) -> Any:
+    """Four times a tanh of three slopes: 1 up to ½, ½ up to 1, ¼ up to 2."""
+    return clip(2 * signal, -one, one) + clip(signal, -one, one) + clip(signal, -2 * one, 2 * one)
 
 
 @inlined
@@ -16,15 +23,12 @@ def score(core: Any, shape: Any, unscaled: Any, signal: Any) -> Any:
     if shape.score_kind == CUBIC:
         square = quantise(signal * signal, core.square, shape.observing)
         return quantise(square * signal, core.score, shape.observing)
-    # Eight times a tanh of three slopes: 1 up to ½, ½ up to 1, ¼ up to 2.
-    one = core.signal_one
-    slopes = clip(2 * signal, -one, one) + clip(signal, -one, one) + clip(signal, -2 * one, 2 * one)
-    return quantise(2 * slopes, core.score, shape.observing)
+    return quantise(2 * four_tanh(signal, core.signal_one), core.score, shape.observing)
 
 
 @inlined
 def bare_diagonal(core: Any, shape: Any, scored: Any, signal: Any) -> Any:
-    """1, or 0 for a held diagonal, or the whole of Yuan's 1 − f(u)·u where it is not of rank one."""
+    """1, or 0 for a held diagonal, or all of Yuan's 1 − f(u)·u where it is not of rank one."""
     if shape.own_diagonal and shape.times_weights:
         return quantise(core.one - scored * signal, core.diagonal, shape.observing)
     return core.one

@@ -31,6 +31,7 @@ class State(NamedTuple):
     core: NDArray[Any]  # one record: constants, quantisers and scalar state
     channel: NDArray[Any]  # a record for each channel
     accumulators: NDArray[Any]  # by output, then input × taps + tap
+    initial: NDArray[Any]  # what a restart returns them to
     samples: NDArray[Any]  # by input, each history stored twice so that a window is contiguous
     partners: NDArray[Any]  # likewise, as delayed by the update delay
     pending: NDArray[Any]  # the terms that wait out the delay, by slot and channel
@@ -41,12 +42,11 @@ class State(NamedTuple):
 EVENTS = ("held", "restarts", "at_limit", "zero_signs", "step_at_floor", "step_at_ceiling")
 
 _COUNTS = (
-    *Structure._fields,
     *EVENTS,
     *("taps", "direct_taps", "adapts_diagonal", "step_as_shift", "tapers", "frozen", "bypassed"),
     *("dc_shift", "emphasis_shift", "envelope_shift", "gate_mask", "onset_octaves", "gate_margin"),
     *("gate_floor", "gate_ceiling", "top_level", "balance_shift", "balance_top"),
-    *("count", "slot", "position", "gate", "earlier_level"),
+    *("count", "slot", "newest", "position", "gate", "earlier_level"),
 )
 _NUMBERS = (
     *("one", "signal_one", "weight_one", "diagonal_scale", "product_scale", "step_gain"),
@@ -84,30 +84,30 @@ def initial_accumulators(spec: Specification, number: type) -> NDArray[Any]:
     return codes.reshape(spec.channels, -1)
 
 
-def reset_state(spec: Specification, number: type, *, observing: bool) -> State:
+def reset_state(spec: Specification, number: type) -> State:
     channels, taps, slots = spec.channels, spec.taps, spec.update_delay + 1
     quantisers = [(point, quantiser_type(number)) for point in (*POINTS, "square")]
     taper = [("taper", np.int64, (len(Conditioning.taper) + 2,))]
     core = np.zeros(1, _record(number, _COUNTS, _NUMBERS) + quantisers + taper)
-    _set_constants(core[0], spec, observing)
+    _set_constants(core[0], spec)
     channel = _record(number, ("balance",), ("offset", "earlier", "signal", "largest"))
     pending = _record(number, ("restart",), ("score", "partner", "diagonal", "step"))
+    initial = initial_accumulators(spec, number)
     return State(
         core=core,
         channel=np.zeros(channels, channel),
-        accumulators=initial_accumulators(spec, number),
+        accumulators=initial.copy(),
+        initial=initial,
         samples=np.zeros((channels, 2 * taps) if taps > 1 else (1, channels), number),
         partners=np.zeros((channels, 2 * taps) if taps > 1 else (1, channels), number),
         pending=np.zeros((slots, channels), pending),
-        gradients=np.zeros((slots + 1, channels, channels) if taps == 1 else (0, 0, 0), number),
+        gradients=np.zeros((slots + 1, channels, channels) if taps == 1 else (1, 0, 0), number),
         scratch=np.zeros((channels + 1, max(channels, taps)), number),
     )
 
 
-def _set_constants(core: Any, spec: Specification, observing: bool) -> None:
+def _set_constants(core: Any, spec: Specification) -> None:
     floating = core["one"].dtype.kind == "f"
-    for name, value in structure_of(spec, observing=observing)._asdict().items():
-        core[name] = value
     formats = spec.formats
     core["taps"], core["direct_taps"] = spec.taps, spec.filter_taps(0, 0)
     core["adapts_diagonal"] = spec.rule.adapts_diagonal

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from fxbss.golden.arithmetic import clip, drop_bits, inlined, magnitude, observe, rescale
+from fxbss.golden.arithmetic import clip, drop_bits, magnitude, observe, rescale
+from fxbss.golden.compilation import inlined, rarely
 
 
 @inlined
 def update_run(
     core: Any, accumulators: Any, gradients: Any, gain: Any, count: int, observing: bool
 ) -> None:
-    """Add gain × gradient to each accumulator, unless that pushes it further into the guard band."""
-    # Locals and sums in place of `quantise`, so that the loop has no branch and vectorises.
+    """Add gain × gradient to each accumulator, unless that takes it deeper into the guard band."""
+    # Locals and sums in place of `quantise`, so that a long loop vectorises.
     point, limit = core.accumulator, core.limit
     scale, dropped, bias, even = gain * point.scale, point.dropped, point.bias, point.ties_to_even
     lowest, highest = point.lowest, point.highest
@@ -18,16 +19,18 @@ def update_run(
     for k in range(count):
         stored, exact = accumulators[k], gradients[k] * scale
         rounded = drop_bits(exact, dropped, bias, even)
-        increment = clip(rounded, lowest, highest)
-        blocked = (magnitude(stored) >= limit) & ((stored < 0) == (increment < 0))
-        accumulators[k] = stored if blocked else stored + increment
-        clipped = blocked | (increment != rounded)
-        clipped_low += clipped & (rounded < 0)
-        clipped_high += clipped & (rounded > 0)
+        increment, at_limit = rounded, magnitude(stored) >= limit
+        if rarely(at_limit | (magnitude(rounded) > highest)):
+            blocked = at_limit & ((stored < 0) == (rounded < 0))
+            increment = 0 if blocked else clip(rounded, lowest, highest)
+            clipped_low += increment > rounded
+            clipped_high += increment < rounded
+        accumulators[k] = stored + increment
         if observing:
             observe(exact, accumulators[k], point)
-    point.clipped_low += clipped_low
-    point.clipped_high += clipped_high
+    if rarely(clipped_low + clipped_high > 0):
+        point.clipped_low += clipped_low
+        point.clipped_high += clipped_high
 
 
 @inlined
@@ -43,11 +46,14 @@ def filter_run(
     for k in range(count):
         stored = accumulators[k]
         rounded = drop_bits(stored, dropped, bias, even)
-        weights[k] = weight = min(rescale(rounded, scale), highest)
+        weight = rescale(rounded, scale)
+        if rarely(weight > highest):
+            weight, clipped = highest, clipped + 1
+        weights[k] = weight
         total += weight * samples[k]
         largest = max(largest, magnitude(stored))
-        clipped += rounded > highest
         if observing:
             observe(stored, weight, point)
-    point.clipped_high += clipped
+    if rarely(clipped > 0):
+        point.clipped_high += clipped
     return total, largest

@@ -13,5 +13,9 @@ class InputError(FxbssError, ValueError):
     """A recording, an argument or an output path that cannot be used."""
 
 
+class DivergenceError(FxbssError, ArithmeticError):
+    """A float model ran away. Fixed point saturates instead."""
+
+
 class ToolError(FxbssError):
     """An outside tool is missing or failed."""
