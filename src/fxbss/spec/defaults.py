@@ -37,10 +37,13 @@ class Problem:
 
 
 def conditioning(problem: Problem) -> Conditioning:
-    if problem.is_super_gaussian:
-        return Conditioning(dc_shift=10, emphasis_shift=4)
-    # These sources are not low-pass, and data signals carry energy almost down to DC.
-    return Conditioning(dc_shift=12, emphasis_shift=None)
+    if not problem.is_super_gaussian:
+        # These sources are not low-pass, and data signals carry energy almost down to DC.
+        return Conditioning(dc_shift=12, emphasis_shift=None)
+    if problem.taps > 1:
+        # Filters converge slowly, so rows give up samples only to a gross imbalance.
+        return Conditioning(dc_shift=10, emphasis_shift=4, balance_threshold=0.25)
+    return Conditioning(dc_shift=10, emphasis_shift=5, balance_threshold=0.75)
 
 
 def step(problem: Problem) -> float:
@@ -48,14 +51,21 @@ def step(problem: Problem) -> float:
         exponent = 13 if problem.conditioned else 15
         exponent += problem.channel_octaves - 1
     elif problem.conditioned:
+        # Every other output disturbs a row, so more channels need a smaller step.
+        exponent = (11 if problem.score == "sign" else 10) + (problem.channel_octaves - 1) // 2
+    elif not problem.is_super_gaussian:
         exponent = 10 + (problem.channel_octaves - 1) // 2
+    elif problem.rule.adapts_diagonal:
+        # A bare diagonal chases each syllable unless it is slow, and speech holds a variable
+        # step at its ceiling.
+        exponent = 13 + problem.rule.variable_step
     else:
-        exponent = 10
+        exponent = 11
     return 2.0**-exponent
 
 
 def step_rate(problem: Problem, step: float) -> float:
-    return 2.0 ** round(log2(step * step) - 2 * (problem.channel_octaves - 1))
+    return 2.0 ** round(log2(step * step) + 4 - problem.channel_octaves)
 
 
 def step_bounds(step: float) -> tuple[float, float]:
@@ -74,12 +84,15 @@ def operand_formats(problem: Problem, step_ceiling: float) -> dict[Point, Format
     rule, octaves = problem.rule, problem.channel_octaves
     output_bits = max(OPERAND_BITS, lane_bits(problem.input_bits))
     if problem.conditioned:
-        scale, reach, weights = 1, 2, 4
+        scale, reach = 1, 2
+        # A matrix row is scaled to about 1, and the sooner a runaway one restarts, the better.
+        weights = 3 if rule.adapts_diagonal and problem.taps == 1 else 4
         learning = Format(problem.input_bits + 2, reach)
     else:
         # The bare rules drive their outputs to about unit size, and full scale is set so that
         # the peaks of such a source fit.
-        scale, weights = (5 if problem.is_super_gaussian else 3), 5
+        scale = 5 if problem.is_super_gaussian else 3
+        weights = 6 if problem.is_super_gaussian and rule.times_weights else 5
         reach = scale + 1
         learning = Format(OPERAND_BITS, reach)
     formats: dict[Point, Format] = {

@@ -33,17 +33,17 @@ class Conditioning:
     # has risen by onset_octaves, towards gate_margin octaves under the new level.
     gate_shift: int = 10
     onset_octaves: int = 2
-    gate_margin: int = 3
-    gate_ceiling_octaves: int = 9
+    gate_margin: int = 2
+    gate_ceiling_octaves: int = 8
     # An output that is mostly under balance_threshold is raised by up to 2^boost_bits − 1 octaves.
     balance_shift: int = 12
     boost_bits: int = 2
     balance_threshold: float = 0.5
     # A row is pushed by ±2^−scale_shift steps when its largest weight leaves [row_low, row_high).
-    scale_shift: int = 2
+    scale_shift: int = 1
     row_low: float = 1.0
     row_high: float = 1.25
-    diagonal_floor: float = 0.125
+    diagonal_floor: float = 2**-6
     # The step halves at each of these taps.
     taper: tuple[int, ...] = (32, 128, 512, 2048)
 
