@@ -6,7 +6,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 unexport INPUT
 export DEMO_INPUT := $(value INPUT)
 
-.PHONY: help setup lint test test-full bench demo
+.PHONY: help setup lint test test-full bench demo docs
 .NOTPARALLEL:
 
 help:
@@ -15,6 +15,7 @@ help:
 	@echo 'make test               lint, type-check and run the quick tests'
 	@echo 'make test-full          the same with Verilator and the slow tests'
 	@echo 'make bench              measure each target beside its baseline'
+	@echo 'make docs               regenerate the generated pages and the example Verilog'
 
 setup: .venv/installed
 	@scripts/provide.sh icarus
@@ -33,6 +34,9 @@ test-full: setup lint
 
 bench: setup .venv/installed-bench
 	$(BIN)/python -m benchmarks
+
+docs: .venv/installed
+	$(BIN)/python scripts/docs.py
 
 demo: setup
 	@$(BIN)/python scripts/demo.py "$$DEMO_INPUT"

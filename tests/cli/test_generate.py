@@ -53,6 +53,7 @@ def test_the_vectors_are_the_recordings_and_a_cut_is_reported():
     np.testing.assert_array_equal(np.loadtxt("out/mics_input.txt"), CODES[:200])
     expected = Model(Design.load("mics.toml"), instrumented=True).process(CODES[:200])
     np.testing.assert_array_equal(np.loadtxt("out/mics_expected.txt"), expected)
+    assert "earlier vectors came from a recording" in generate("mics.toml -o out").stderr
 
 
 def test_vectors_that_teach_nothing_are_reported():

@@ -13,7 +13,7 @@ from fxbss.support.progress import say, waiting
 
 @click.command("generate")
 @design_argument
-@click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=EXISTING_FILE)
+@click.argument("inputs", metavar="[INPUT...]", nargs=-1, type=EXISTING_FILE)
 @click.option("-o", "--output", "folder", required=True, type=FOLDER, help="The bundle's folder.")
 @click.option(
     "--samples",

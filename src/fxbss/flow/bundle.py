@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from fxbss.flow.bundle_names import c_prefix, vhdl_name
 from fxbss.flow.bundle_vectors import CHECKSUM_FACTOR, Vectors, as_text, make_vectors
-from fxbss.rtl.verilog import emit
+from fxbss.rtl.verilog import Verilog, emit
 from fxbss.spec import registers
 from fxbss.spec.design import Design
 from fxbss.spec.formats import POINTS, lane_bits
@@ -132,7 +132,7 @@ def _clock(design: Design) -> dict[str, Any]:
     }
 
 
-def _figures(design: Design, core: Any, vectors: Vectors) -> dict[str, Any]:
+def _figures(design: Design, core: Verilog, vectors: Vectors) -> dict[str, Any]:
     spec = design.spec
     return {
         "module": design.name,
@@ -152,6 +152,7 @@ def _figures(design: Design, core: Any, vectors: Vectors) -> dict[str, Any]:
         "step": spec.step,
         "update_delay": spec.update_delay,
         "architecture": core.plan.architecture,
+        "lanes": core.plan.lanes,
         "multipliers": core.multipliers,
         "cycles_per_sample": core.cycles_per_sample,
         "latency_cycles": core.latency_cycles,

@@ -1,4 +1,4 @@
-"""Putting a bundle into a folder that may hold an earlier one, other cores' and the user's files."""
+"""Putting a bundle into a folder that may hold an earlier one, other cores or a user's files."""
 
 import json
 import os
@@ -18,10 +18,13 @@ def write_bundle(
     inputs, notes = [design_file, *recordings], []
     resolved = folder / (bundle.name + DESIGN_SUFFIX)
     if resolved.exists() and resolved.samefile(design_file):
-        if files.pop(resolved.name) != resolved.read_bytes():
+        rewritten = files.pop(resolved.name)
+        if rewritten != resolved.read_bytes():
             notes.append(f"{resolved} is the design that you gave, so it is kept as it is")
 
-    earlier = _earlier_files(bundle.name, folder)
+    earlier, source = _earlier_bundle(bundle.name, folder)
+    if source == "recording" and not recordings:
+        notes.append("the earlier vectors came from a recording, and these are the built-in ones")
     for name, content in files.items():
         path = folder / name
         if os.path.lexists(path) and name not in earlier and _content(path) != content:
@@ -44,15 +47,14 @@ def write_bundle(
     return notes
 
 
-def _earlier_files(name: str, folder: Path) -> set[str]:
-    """Those that fxbss wrote for this core, going by its `<name>.json`."""
+def _earlier_bundle(name: str, folder: Path) -> tuple[set[str], str | None]:
+    """The files that fxbss wrote for this core, and its vectors' source, by its `<name>.json`."""
     shared = {MAKEFILE} if _content(folder / MAKEFILE).startswith(f"# {MARK}".encode()) else set()
     try:
         figures = json.loads(_content(folder / f"{name}.json"))
-        listed = set(figures["files"]) if figures["generator"] == "fxbss" else set()
+        return shared | set(figures["files"]) & set(possible_files(name)), figures["test_source"]
     except (ValueError, KeyError, TypeError):
-        listed = set()
-    return shared | listed.intersection(possible_files(name))
+        return shared, None
 
 
 def _content(path: Path) -> bytes:

@@ -55,13 +55,10 @@ def make_vectors(
     if samples and samples * spec.channels > MOST_VALUES:
         raise InputError(
             f"--samples: vectors of {spec.channels} channels hold at most "
-            f"{MOST_VALUES // spec.channels} samples; `fxbss cosim` checks a recording of any length"
+            f"{MOST_VALUES // spec.channels} samples; `fxbss cosim` takes longer recordings"
         )
-    affordable = _SIMULATION_WORK // max(spec.weight_count, cycles_per_sample)
-    usual = min(
-        max(affordable, spec.update_delay + _LEAST_UPDATES),
-        RECORDED_SAMPLES if recording else BUILT_IN_SAMPLES,
-    )
+    longest = RECORDED_SAMPLES if recording else BUILT_IN_SAMPLES
+    usual = min(_affordable_samples(spec, cycles_per_sample), longest)
     if recording:
         inputs = _start_of(recording, samples or usual)
         if len(inputs) < recording.samples:
@@ -85,6 +82,13 @@ def make_vectors(
 def as_text(codes: Codes) -> str:
     """A line for each sample, which both `$fscanf` and fxbss's own reader take."""
     return "".join(" ".join(map(str, sample)) + "\n" for sample in codes.tolist())
+
+
+def _affordable_samples(spec: Specification, cycles_per_sample: int) -> int:
+    quick = _SIMULATION_WORK // max(spec.weight_count, cycles_per_sample)
+    learning = spec.update_delay + _LEAST_UPDATES
+    # Reaching the last tap is worth a simulation four times as long.
+    return max(quick, learning, min(learning + spec.taps, 4 * quick))
 
 
 def _start_of(recording: "Recording", samples: int) -> Codes:
