@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import fxbss
 from fxbss.cli.separate import command
-from fxbss.errors import InputError
+from fxbss.errors import DivergenceError, InputError
 from fxbss.golden import signals
 
 MIXTURE = signals.mix(signals.laplace(3000, 2), signals.yuan_a0())
@@ -51,6 +51,27 @@ def test_passes_keep_learning_and_the_last_is_written():
     separate("x.npy -o y.npy --passes 3 --save-weights w.npy")
     np.testing.assert_array_equal(np.load("y.npy"), modelled(np.tile(CODES, (3, 1)))[-3000:])
     assert Path("w.npy").stat().st_size > 0
+
+
+def test_clipping_is_counted_and_warned_of():
+    assert "Warning" not in separate("x.npy -o y.npy").stderr
+    Path("pair.toml").write_text(
+        'rule = "modified"\nchannels = 2\ninitial_weights = [[3, 3], [0, 3]]'
+    )
+    np.save("x.npy", 3 * CODES)
+    result = separate("x.npy -o y.npy --json")
+    clipped = np.isin(np.load("y.npy"), [-32768, 32767]).sum()
+    assert json.loads(result.stdout)["saturations"]["output"] == clipped > 0
+    assert f"Warning: {clipped} output values clipped" in result.stderr
+
+
+def test_a_float_model_that_diverges_writes_nothing():
+    Path("pair.toml").write_text('rule = "nga"\nchannels = 2\nconditioning = false\nstep = 0.5')
+    np.save("x.npy", 3 * CODES)
+    before = set(Path().iterdir())
+    with pytest.raises(DivergenceError, match="lower the step"):
+        separate("x.npy -o y.npy --float --save-weights w.json")
+    assert set(Path().iterdir()) == before
 
 
 def test_notes_go_to_standard_error():

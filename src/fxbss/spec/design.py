@@ -55,6 +55,7 @@ def _with_tap_axis(value: Any) -> Any:
 
 Name = Annotated[str, AfterValidator(checked_name)]
 Step = Annotated[float, Field(ge=2.0**-24, le=0.5), BeforeValidator(_power_of_two)]
+StepFloor = Annotated[float, Field(ge=2.0**-32, le=0.5), BeforeValidator(_power_of_two)]
 StepRate = Annotated[float, Field(ge=2.0**-60, le=0.5), BeforeValidator(_power_of_two)]
 Hertz = Annotated[float, Field(ge=1e-3, le=1e10)]
 Taps = tuple[Annotated[FiniteFloat, Strict(False)], ...]
@@ -84,7 +85,7 @@ class Design(BaseModel):
     input_bits: int = Field(16, ge=8, le=24, description="Bits in an input sample.")
     step: Step | None = Field(None, description="The step size μ, or its starting value.")
     step_rate: StepRate | None = Field(None, description="ρ, by which a variable step adapts.")
-    step_floor: Step | None = Field(None, description="The smallest variable step.")
+    step_floor: StepFloor | None = Field(None, description="The smallest variable step.")
     step_ceiling: Step | None = Field(None, description="The largest variable step.")
     step_form: Literal["shift", "product"] | None = Field(
         None, description="Apply a variable step as a shift by its leading one, or multiply by it."
@@ -134,7 +135,7 @@ class Design(BaseModel):
         try:
             if path.stat().st_size > LARGEST_FILE_BYTES:
                 raise DesignError(f"over {LARGEST_FILE_BYTES >> 20} MB is too large for a design")
-            keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            keys = _parse(path.read_text(encoding="utf-8-sig"))
             if isinstance(keys.get("initial_weights"), str):
                 keys["initial_weights"] = path.parent / keys["initial_weights"]
             return cls(**{"name": name_from_stem(path.stem)} | keys)
@@ -142,8 +143,6 @@ class Design(BaseModel):
             raise DesignError(f"{path}: {error.strerror}") from None
         except UnicodeDecodeError:
             raise DesignError(f"{path}: a design file is TOML text, saved as UTF-8") from None
-        except tomllib.TOMLDecodeError as error:
-            raise DesignError(f"{path}: not valid TOML: {error}") from None
         except DesignError as error:
             raise DesignError(f"{path}: {error}") from None
 
@@ -213,6 +212,13 @@ class Design(BaseModel):
 
     def __hash__(self) -> int:
         return self.digest
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DesignError(f"not valid TOML: {error}") from None
 
 
 def _explain(error: Mapping[str, Any]) -> str:

@@ -37,7 +37,7 @@ POINTS: dict[Point, str] = {
 
 @dataclass(frozen=True)
 class Format:
-    """Two's complement. `integer_bits` includes the sign, so values lie in ±2^(integer_bits − 1)."""
+    """Two's complement. `integer_bits` includes the sign: values lie in ±2^(integer_bits − 1)."""
 
     bits: int
     integer_bits: int

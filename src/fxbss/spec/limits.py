@@ -78,9 +78,9 @@ def _intermediate_bits(spec: Specification) -> list[tuple[str, int]]:
     if spec.conditioning:
         growth = spec.top_level + 1 + max(0, signal.fraction_bits - formats["learning"].bits)
         bounds.append(("learning and normalised", formats["learning"].bits + growth))
-    if "score" in formats:
-        factors = (signal, max(signal, score, key=lambda form: form.bits))
-        bounds.append(("score", product("score", "diagonal", factors=factors, terms=2)))
+    if spec.score == "cubic":
+        bounds.append(("score", product("score", factors=(signal, signal))))
+        bounds.append(("score", product("score", "diagonal", factors=(score, signal), terms=2)))
     if "feedback" in formats:
         feedback, diagonal = formats["feedback"], formats.get("diagonal", signal)
         factors = (signal, weight)

@@ -19,9 +19,9 @@ def load_weights(path: Path) -> Any:
     """The weights as stored; the design that names the file checks their shape and range."""
     try:
         stored = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise DesignError(f"cannot read saved weights from {path}: {error}") from None
-    if not isinstance(stored, dict) or "weights" not in stored:
+    if not isinstance(stored, dict) or not isinstance(stored.get("weights"), list):
         raise DesignError(f"{path} is not a file of saved weights")
     if stored.get("format_version") != FORMAT_VERSION:
         raise DesignError(
