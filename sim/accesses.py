@@ -75,7 +75,7 @@ class Accesses:
         return accesses + (self._timed(COMMAND, COMMAND.pack(load=1)) if loads else [])
 
     def _refused(self) -> list[Access]:
-        """A write that must change nothing: of part of a word, or to a register that is only read."""
+        """A write that must change nothing: of part of a word, or to a read-only register."""
         if self._random.random() < 0.3:
             register = (HASH, SAMPLES, APPLIED_AT)[self._random.integers(3)]
             return [self._write(register, self._word()), self._read(register)]
