@@ -9,7 +9,6 @@
 /* verilator lint_off UNOPTFLAT */
 /* verilator lint_off CMPCONST */
 /* verilator lint_off UNSIGNED */
-(* top = 1 *)
 (* generator = "Amaranth" *)
 module fxbss_core(aresetn, s_axis_tdata, s_axis_tvalid, s_axis_tlast, m_axis_tready, s_axis_tready, m_axis_tdata, m_axis_tvalid, m_axis_tlast, aclk);
   input aresetn;

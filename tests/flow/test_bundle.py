@@ -153,6 +153,7 @@ def test_two_cores_share_a_design_through_their_templates(unpack):
     Path("top.v").write_text("module top; mics_user a(); steered_user b(); endmodule")
     sources = ["mics.v", "steered.v", "mics_user.v", "steered_user.v", "top.v"]
     assert run("iverilog", "-g2005", "-s", "top", *sources).output == ""
+    assert not re.search(r"\(\* *top\b", Path("mics.v").read_text())
 
 
 @pytest.mark.parametrize("name", ["Process", "a__b", "a_", "_a", "_", "aclk", "std_logic"])
