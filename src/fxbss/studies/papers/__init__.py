@@ -1,0 +1,1 @@
+"""The experiments of Park, Oh and Lee, and of Yuan, Wang and Chambers."""
