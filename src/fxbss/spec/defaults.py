@@ -20,6 +20,7 @@ class Problem:
     score: ScoreName
     channels: int
     taps: int
+    full_direct_filters: bool
     conditioned: bool
     input_bits: int
 
@@ -43,13 +44,19 @@ def conditioning(problem: Problem) -> Conditioning:
     if problem.taps > 1:
         # Filters converge slowly, so rows give up samples only to a gross imbalance.
         return Conditioning(dc_shift=10, emphasis_shift=4, balance_threshold=0.25)
-    return Conditioning(dc_shift=10, emphasis_shift=5, balance_threshold=0.75)
+    if problem.channels > 2:
+        return Conditioning(dc_shift=10, emphasis_shift=5)
+    # Two rows can be steered harder than many, and then solve more ill-conditioned matrices.
+    return Conditioning(
+        dc_shift=10, emphasis_shift=5, balance_threshold=0.75, scale_shift=1, diagonal_floor=2**-6
+    )
 
 
 def step(problem: Problem) -> float:
     if problem.taps > 1:
-        exponent = 13 if problem.conditioned else 15
-        exponent += problem.channel_octaves - 1
+        exponent = (13 if problem.conditioned else 14) + problem.channel_octaves - 1
+        # Every tap adds noise, and a direct filter that whitens speech is barely stable.
+        exponent += (problem.taps > 1024) + 3 * problem.full_direct_filters
     elif problem.conditioned:
         # Every other output disturbs a row, so more channels need a smaller step.
         exponent = (11 if problem.score == "sign" else 10) + (problem.channel_octaves - 1) // 2

@@ -32,7 +32,7 @@ def resolve(design: "Design") -> Specification:
         score=problem.score,
         channels=design.channels,
         taps=design.taps,
-        full_direct_filters=design.direct_filters == "full",
+        full_direct_filters=problem.full_direct_filters,
         input_bits=design.input_bits,
         step=step,
         variable_step=variable_step,
@@ -66,6 +66,7 @@ def _problem(design: "Design") -> defaults.Problem:
         score=_score(design),
         channels=design.channels,
         taps=design.taps,
+        full_direct_filters=design.direct_filters == "full",
         conditioned=not baseline if design.conditioning is None else design.conditioning,
         input_bits=design.input_bits,
     )

@@ -40,12 +40,12 @@ class Conditioning:
     boost_bits: int = 2
     balance_threshold: float = 0.5
     # A row is pushed by ±2^−scale_shift steps when its largest weight leaves [row_low, row_high).
-    scale_shift: int = 1
+    scale_shift: int = 2
     row_low: float = 1.0
     row_high: float = 1.25
-    diagonal_floor: float = 2**-6
+    diagonal_floor: float = 0.125
     # The step halves at each of these taps.
-    taper: tuple[int, ...] = (32, 128, 512, 2048)
+    taper: tuple[int, ...] = (16, 64, 512, 1024)
 
 
 @dataclass(frozen=True, kw_only=True)
