@@ -32,6 +32,12 @@ async def _pace(channel: Any, pattern: Sequence[int]) -> None:
         await _pause(channel, pausing)
 
 
+def _number(value: Any, is_signed: bool) -> int | None:
+    if not value.is_resolvable:
+        return None
+    return value.to_signed() if is_signed else int(value)
+
+
 class Player:
     def __init__(self, bench: Any, *, probes: Any, lane_bytes: int, settle_cycles: int) -> None:
         self.bench, self.lane_bytes, self.settle_cycles = bench, lane_bytes, settle_cycles
@@ -42,8 +48,8 @@ class Player:
         if hasattr(bench, "s_axil_awaddr"):
             self.master = AxiLiteMaster(AxiLiteBus.from_prefix(bench, "s_axil"), bench.aclk)
         self.probes = [
-            bench.core[signal] if address is None else bench.core[signal][address]
-            for signal, address in probes
+            (bench.core[signal] if address is None else bench.core[signal][address], is_signed)
+            for signal, address, is_signed in probes
         ]
         self.answers: list[Answer] = []
         self.beats = bytearray()
@@ -112,14 +118,13 @@ class Player:
         count, size = self.sink.count(), -(-self.sink.width // 32) * 4
         for _ in range(count):
             self.beats += self.sink.recv_nowait(compact=False).tdata[0].to_bytes(size, "little")
-        values = [probe.value for probe in self.probes if probed]
         self.marks.append(
             {
                 "beats": count,
                 "cycle": int(self.bench.cycle.value),
                 "taken_at": int(self.bench.taken_at.value),
                 "answers": self.answers,
-                "probes": [value.to_signed() if value.is_resolvable else None for value in values],
+                "probes": [_number(probe.value, sign) for probe, sign in self.probes if probed],
             }
         )
         self.answers = []

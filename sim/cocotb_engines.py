@@ -49,7 +49,7 @@ class _Cocotb(Engine):
         if script.waves_from is not None:
             arguments.append(f"+waves_from={script.waves_from}")
         settings = {
-            "probes": [(probe.signal, probe.address) for probe in subject.probes],
+            "probes": [(p.signal, p.address, p.is_signed) for p in subject.probes],
             "lane_bytes": lane_bits(subject.design.input_bits) // 8,
             "settle_cycles": subject.settle_cycles,
         }

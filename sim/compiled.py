@@ -86,7 +86,7 @@ def _build(subject: Subject, *, records: bool) -> Path:
     parsed = _compiled_once("runtime.h.gch", runtime, [_OPTIMISE, "-x", "c++-header", "runtime.h"])
     verilog = subject.sources(four_state=False, dumps=False)
     probes = [
-        (signal, [probe.address for probe in group])
+        (signal, list(group))
         for signal, group in itertools.groupby(subject.probes, lambda probe: probe.signal)
     ]
     device = subject.render(

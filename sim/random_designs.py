@@ -31,6 +31,12 @@ class _Draw:
         self._is_large = self._chance(1 / _LARGE_ONE_IN)
 
     def design(self, name: str) -> Design:
+        while True:
+            with suppress(DesignError):
+                plan(self._candidate(name))
+                return self._design
+
+    def _candidate(self, name: str) -> Design:
         self._design = Design(name=name, rule="modified", channels=2)
         while not self._try(**self._structure()):
             pass
@@ -48,7 +54,6 @@ class _Draw:
         with suppress(DesignError):
             design = self._design.replace(**keys)
             require_fixed_point(design.spec)
-            plan(design)
             self._design = design
             return True
         return False

@@ -62,7 +62,8 @@ class Reference:
             self._forget_steps()
         if command == "load":
             self.is_probed = False
-        self._corners[f"{command} command" if command else f"write to {register.name}"] += 1
+        if command:
+            self._corners[f"{command} command"] += 1
 
     def probes(self) -> list[int]:
         """What the probes of an idle core hold, provided that `is_probed`."""
@@ -85,8 +86,13 @@ class Reference:
         model, tallies = self._model, {}
         ties = model.ties
         for point, (down, up) in model.saturations_by_side.items():
-            tallies |= {f"{point} saturates down": down, f"{point} saturates up": up}
-            if self._spec.formats[point].rounding != "floor":
+            rounds = self._spec.formats[point].rounding != "floor"
+            # These are shorter copies of other points, which only rounding up can overflow.
+            if point not in ("weight", "step_factor"):
+                tallies[f"{point} saturates down"] = down
+            if point not in ("weight", "step_factor") or rounds:
+                tallies[f"{point} saturates up"] = up
+            if rounds and model._core[point]["dropped"]:
                 tallies[f"{point} tie"] = ties[point]
         events = {"zero sign": "zero_signs", "weight at its limit": "at_limit"}
         if self._spec.conditioning:

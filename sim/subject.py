@@ -37,6 +37,11 @@ class Probe(NamedTuple):
     address: int | None
     weight: tuple[int, int, int] | None
 
+    @property
+    def is_signed(self) -> bool:
+        """The variable step is never negative, and is stored without a sign."""
+        return self.weight is not None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:

@@ -7,6 +7,7 @@ struct Signal {
     const char *name;
     uint32_t *words;
     size_t bits;
+    bool is_signed;
 };
 
 // Both lists end with an entry that has no words.

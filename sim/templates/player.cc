@@ -170,7 +170,7 @@ struct Player {
         for (const Signal *probe = probes; probed && probe->words; probe++) {
             uint64_t word = probe->words[0];
             if (probe->bits > 32) word |= uint64_t(probe->words[1]) << 32;
-            int spare = 64 - probe->bits;
+            int spare = probe->is_signed ? 64 - probe->bits : 0;
             fprintf(marks, "%s%" PRId64, probe == probes ? "" : ",", int64_t(word << spare) >> spare);
         }
         fputs("]}\n", marks);
