@@ -11,7 +11,7 @@ from fxbss.rtl.dataflow.circuit import Circuit
 from fxbss.rtl.dataflow.multipliers import Multipliers
 from fxbss.rtl.dataflow.pipeline import Pipeline
 from fxbss.rtl.datapath import TAGS, Intake
-from fxbss.rtl.outlet import collecting_outlet, skid_outlet
+from fxbss.rtl.outlet import Delivery, collecting_outlet, skid_outlet
 from fxbss.rtl.plan import plan
 from fxbss.spec.design import Design
 
@@ -101,4 +101,5 @@ class Core(wiring.Component):
         delivers &= pipeline.valid[stage]
         if self.cycles_per_sample == 1:
             return skid_outlet(circuit, self.o, Cat(results, last), delivers)
-        return collecting_outlet(circuit, self.o, results, last, delivers, completes, tick)
+        delivery = Delivery(results, last, delivers, completes)
+        return collecting_outlet(circuit, self.o, delivery, tick, datapath.shared_register)

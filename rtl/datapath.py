@@ -41,6 +41,15 @@ class Intake:
     ready: Signal
 
 
+class SharedRegister(NamedTuple):
+    """An input register that the outlet borrows. The outlet drives all but `word`."""
+
+    word: Signal
+    entering: Signal
+    enters: Signal
+    leaves: Signal
+
+
 @dataclass(kw_only=True)
 class Staging:
     """The control bus's copy of the weights. `snapshot` and `load` pulse while the core is idle."""
@@ -62,7 +71,7 @@ class Datapath(ABC):
     architecture: str
     lanes: int
     ticks = 1  # tokens for each sample
-    least_gap = 0
+    shared_register: SharedRegister | None = None  # known once `feed` has run
     step: State | None = None
     step_lag = 0
 

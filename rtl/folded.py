@@ -17,7 +17,7 @@ from fxbss.rtl.arithmetic import span_of
 from fxbss.rtl.dataflow.circuit import Circuit
 from fxbss.rtl.dataflow.graph import State, Table
 from fxbss.rtl.dataflow.pipeline import Pipeline
-from fxbss.rtl.dataflow.ring import Frames, Ring, unpack
+from fxbss.rtl.dataflow.ring import Frames, Ring, pack, unpack
 from fxbss.rtl.dataflow.wire import Span, Wire, any_of, concatenate, reduce_tree
 from fxbss.rtl.datapath import Datapath, Intake, Staging, WeightProbe
 from fxbss.rtl.folded_natural import NaturalSweeps
@@ -39,12 +39,10 @@ class Place(NamedTuple):
 class Folded(Datapath):
     architecture = "folded"
 
-    def __init__(self, spec: Specification, lanes: int) -> None:
+    def __init__(self, spec: Specification, lanes: int, *, in_place: bool = False) -> None:
         super().__init__(spec)
-        self._sweep = sweep = Sweep(spec, lanes)
+        self._sweep = sweep = Sweep(spec, lanes, in_place)
         self.lanes, self.ticks = lanes, sweep.ticks
-        # The outlet takes a clock to hand over one sample before it can collect the next.
-        self.least_gap = int(sweep.row_ticks == 1)
         self._token = token = Sequencer(self.graph, sweep)
         row_end, frame_end = token.row_end & token.live, token.frame_end & token.live
         self._frames = Frames(self.graph, ticks=sweep.ticks, end=frame_end)
@@ -142,15 +140,17 @@ class Folded(Datapath):
             sample, saturated = stages.take_sample(spec, Rhythm(self._sweep.groups, arrives), code)
             saturations.append(saturated & arrives & place.exists)
             if spec.taps == 1:
-                sample = self.graph.state(
-                    "sample",
-                    sample.span,
-                    lambda old, sample=sample: arrives.select(sample, old),  # type: ignore[misc]
-                    init=None,
-                    slots=self._sweep.groups,
-                ).new
+                sample = self._kept_for_later_rows(sample, arrives)
             samples.append(sample)
         return samples, any_of(saturations)
+
+    def _kept_for_later_rows(self, sample: Wire, arrives: Wire) -> Wire:
+        graph, group = self.graph, self._token.group
+        if group.is_constant:
+            return graph.state("row_sample", sample.span, lambda _: sample, when=arrives).new
+        table = Table(name="row_samples", depth=self._sweep.groups, width=sample.width)
+        written = graph.write(table, group, pack([sample], [sample.span]), arrives)
+        return unpack(graph.read(table, group, after=[written]), [sample.span])[0]
 
     def _accumulate(self, gradients: Sequence[Wire], step: Wire, restart: Wire) -> list[State]:
         spec, token, graph = self.spec, self._token, self.graph
@@ -211,7 +211,11 @@ class Folded(Datapath):
         return unpack(graph.read(table, graph.counter("position", self.ticks)), [span])[0]
 
     def feed(self, circuit: Circuit, intake: Intake, tick: Value, gap: int) -> tuple[Value, Value]:
-        return self._token.build(circuit, intake, self.tags.as_value(), tick, gap)
+        # In place, waiting for the result to leave is the gap.
+        rest = 0 if self._sweep.in_place else gap
+        flags = self._token.build(circuit, intake, self.tags.as_value(), tick, rest)
+        self.shared_register = self._token.shared
+        return flags
 
     def stage_weights(self, circuit: Circuit, pipeline: Pipeline, staging: Staging) -> None:
         m, octaves = circuit.m, self.spec.channel_octaves

@@ -25,7 +25,7 @@ MOST_WEIGHTS_TO_PREFER_PARALLEL = 64
 # With this few, a sequencer and its RAMs cost more than they save.
 FEW_WEIGHTS = 4
 # How many times slower than the reference ECP5 the slowest device is, margin included.
-SLOWEST_DEVICE = 5.0
+SLOWEST_DEVICE = 6.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,10 +117,13 @@ def _lane_counts(spec: Specification) -> list[int]:
     return sorted(count for count in counts if count <= MOST_LANES)
 
 
-def _fold(design: Design, lanes: int) -> tuple[Folded, int, int]:
-    datapath = Folded(design.spec, lanes)
+def _fold(design: Design, lanes: int, *, in_place: bool = False) -> tuple[Folded, int, int]:
+    """The scheduled datapath, its last stage, and the gap that its rings and outlet need."""
+    datapath = Folded(design.spec, lanes, in_place=in_place)
     last_stage = schedule(datapath.graph, _period(design))
-    return datapath, last_stage, max(gap_needed(datapath.graph), datapath.least_gap)
+    # The outlet takes a clock to hand over one sample before it can collect the next.
+    handover = int(datapath.ticks == design.channels)
+    return datapath, last_stage, max(gap_needed(datapath.graph), handover)
 
 
 def _folds(design: Design, budget: int) -> Iterator[Plan]:
@@ -130,7 +133,22 @@ def _folds(design: Design, budget: int) -> Iterator[Plan]:
         datapath, last_stage, gap = _fold(design, lanes)
         if clocks := budget // (datapath.ticks + gap):
             sharing = share(datapath.graph, clocks, dsp_blocks=design.dsp_blocks)
-            yield Plan(datapath=datapath, sharing=sharing, last_stage=last_stage, gap=gap)
+            overlapped = Plan(datapath=datapath, sharing=sharing, last_stage=last_stage, gap=gap)
+            yield _in_place(design, overlapped, budget) or overlapped
+
+
+def _in_place(design: Design, overlapped: Plan, budget: int) -> Plan | None:
+    """The same core with one register for sample and result, if the budget has time for that."""
+    spec, clocks = design.spec, overlapped.sharing.clocks
+    if spec.taps > 1 or overlapped.lanes > 1 or spec.output_bits < spec.input_bits:
+        return None
+    # The result leaves a clock after its tick, and the next sample enters on the tick after that.
+    gap = overlapped.datapath.results.stage + 1 + (clocks == 1)
+    if gap < overlapped.gap or (overlapped.datapath.ticks + gap) * clocks > budget:
+        return None
+    datapath, last_stage, _ = _fold(design, 1, in_place=True)
+    sharing = share(datapath.graph, clocks, dsp_blocks=design.dsp_blocks)
+    return Plan(datapath=datapath, sharing=sharing, last_stage=last_stage, gap=gap)
 
 
 def _fastest_fold(design: Design) -> int:

@@ -7,20 +7,24 @@ and a token is one tap of every stretch. With one tap, the lanes take neighbouri
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from amaranth import Cat, Const, Mux, Signal, Value, signed
+from amaranth import Const, Mux, Signal, Value
 
 from fxbss.rtl.arithmetic import span_of
 from fxbss.rtl.dataflow.circuit import Circuit
 from fxbss.rtl.dataflow.graph import Graph
 from fxbss.rtl.dataflow.wire import LUT_DELAY, Span, Wire
-from fxbss.rtl.datapath import Intake
+from fxbss.rtl.datapath import Intake, SharedRegister
+from fxbss.rtl.inlet import hold_in_place, hold_sample
 from fxbss.spec.specification import Specification
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """With `in_place`, one register holds a sample and then its result, so frames never overlap."""
+
     spec: Specification
     lanes: int
+    in_place: bool = False
 
     @property
     def stretch(self) -> int:
@@ -87,6 +91,7 @@ class Sequencer:
         )
         self.copied_lane = self._source("copied_lane", Span(0, sweep.lanes - 1))
         self.live = ~(self.saving | self.loading)
+        self.shared: SharedRegister | None = None
         self.snapshot, self.load = Signal(name="start_saving"), Signal(name="start_loading")
 
     def _source(self, name: str, span: Span = Span(0, 1), delay: float = 0.0) -> Wire:  # noqa: B008
@@ -122,9 +127,18 @@ class Sequencer:
         copying = saving | loading
 
         takes_column = moves & stretch_end & (row == 0) & ~copying
-        full, samples = self._hold_sample(
-            circuit, intake, tags, tick, takes_column, row_end, under_way
-        )
+        full = circuit.register("sample_waits")
+        accepts = circuit.wire("accepts", tick & intake.ready & intake.valid)
+        circuit.load(full, accepts, accepts | (takes_column & row_end))
+        waiting = circuit.delayed("waiting_tags", intake.tags.as_value(), accepts)
+        if sweep.in_place:
+            held, self.shared = hold_in_place(circuit, spec, intake, accepts, takes_column)
+            circuit.m.d.comb += tags.eq(waiting)
+        else:
+            held = hold_sample(circuit, intake, full, accepts, takes_column, sweep.columns_at_once)
+            current = circuit.delayed("current_tags", waiting, ~under_way)
+            circuit.m.d.comb += tags.eq(Mux(under_way, current, waiting))
+        samples = [held.word_select(lane, spec.input_bits) for lane in range(len(self.samples))]
         rested = self._rest(circuit, tick, frame_ends, gap)
         driven = {
             self.row: row,
@@ -142,36 +156,7 @@ class Sequencer:
         circuit.m.d.comb += [self._signals[wire].eq(value) for wire, value in driven.items()]
         circuit.m.d.comb += valid.eq(under_way | ((full | copying) & rested))
         self.copying = copying
-        return valid, under_way | full | copying
-
-    def _hold_sample(
-        self,
-        circuit: Circuit,
-        intake: Intake,
-        tags: Value,
-        tick: Value,
-        takes_column: Value,
-        row_end: Value,
-        under_way: Value,
-    ) -> tuple[Value, list[Value]]:
-        """Keep a sample until the first row has shifted it out, while the next may already wait."""
-        bits, at_once = self._sweep.spec.input_bits, self._sweep.columns_at_once
-        full = circuit.register("sample_waits")
-        accepts = circuit.wire("accepts", tick & ~full & intake.valid)
-        circuit.m.d.comb += intake.ready.eq(~full)
-        circuit.load(full, accepts, accepts | (takes_column & row_end))
-        offered = Cat(intake.samples)
-        held = circuit.register("held_sample", len(offered), init=None)
-        # The top lanes keep stale data, which spares them a multiplexer.
-        shifted = Cat(held[at_once * bits :], offered[len(offered) - at_once * bits :])
-        circuit.load(held, Mux(full, shifted, offered), accepts | takes_column)
-
-        waiting = circuit.delayed("waiting_tags", intake.tags.as_value(), accepts)
-        current = circuit.delayed("current_tags", waiting, ~under_way)
-        circuit.m.d.comb += tags.eq(Mux(under_way, current, waiting))
-        return full, [
-            circuit.wire("input", held.word_select(k, bits), signed(bits)) for k in range(at_once)
-        ]
+        return valid, under_way | copying | ~intake.ready
 
     def _copying(self, circuit: Circuit, frame_ends: Value) -> tuple[Value, Value, Value]:
         if not self._sweep.spec.control:

@@ -7,7 +7,7 @@ from amaranth import Const, Mux, Signal, Value
 from fxbss.rtl.dataflow.circuit import Circuit
 from fxbss.rtl.dataflow.graph import Graph, State, Table
 from fxbss.rtl.dataflow.multipliers import Multipliers
-from fxbss.rtl.dataflow.schedule import address_stage
+from fxbss.rtl.dataflow.schedule import SHALLOW_TABLE, address_stage
 from fxbss.rtl.dataflow.wire import Wire
 
 # State with more slots than this goes in RAM.
@@ -82,9 +82,7 @@ class Pipeline:
     def _build(self, wire: Wire) -> Any:
         circuit = self._circuit
         if wire.kind == "state":
-            state = self._graph.states[wire]
-            self.registers[state] = circuit.register(state.name, wire.span.shape, init=state.init)
-            return self.registers[state]
+            return self._recall(self._graph.states[wire])
         if wire.kind == "read":
             return self._read(self._graph.tables[wire])
         if wire.kind == "write":
@@ -100,6 +98,14 @@ class Pipeline:
         if wire.kind == "update":
             self._keep(self._graph.states[wire], value, *inputs[:3])
         return value
+
+    def _recall(self, state: State) -> Signal:
+        shape = state.old.span.shape
+        if MOST_SLOTS_IN_REGISTERS < state.slots <= SHALLOW_TABLE:
+            self.registers[state] = self._circuit.signal(state.name, shape)
+        else:
+            self.registers[state] = self._circuit.register(state.name, shape, init=state.init)
+        return self.registers[state]
 
     def _keep(self, state: State, new: Value, preset: Value, code: Value, updated: Value) -> None:
         circuit, old, stage = self._circuit, self.registers[state], state.new.stage
@@ -122,7 +128,7 @@ class Pipeline:
             self._keep_in_memory(state, new, strobe)
 
     def _keep_in_memory(self, state: State, new: Value, strobe: Value) -> None:
-        """Write each slot in turn, and fetch two slots ahead through the register `old`."""
+        """Write each slot in turn and fetch the next; slow block RAM is fetched a slot earlier."""
         circuit = self._circuit
         name, memory = circuit.memory(f"{state.name}_ram", new.shape(), state.slots)
         write, read = memory.write_port(), memory.read_port()
@@ -135,16 +141,22 @@ class Pipeline:
             read.en.eq(strobe),
         ]
         fetched = read.data if state.init is None else Mux(filled, read.data, state.init)
-        circuit.load(self.registers[state], fetched, strobe)
+        if state.slots > SHALLOW_TABLE:
+            circuit.load(self.registers[state], fetched, strobe)
+        else:
+            circuit.m.d.comb += self.registers[state].eq(fetched)
         self.locations[state] = [Location(name, slot) for slot in range(state.slots)]
 
     def _rotation(self, slots: int, strobe: Value) -> tuple[Signal, Signal, Value]:
         key = slots, id(strobe)
         if key not in self._rotations:
-            current = self._circuit.counter("store_slot", slots, strobe)
-            ahead = self._circuit.counter("fetch_slot", slots, strobe, init=2)
-            filled = self._circuit.register("filled")
-            self._circuit.load(filled, filled | (current == slots - 2), strobe)
+            circuit, lead = self._circuit, 1 + (slots > SHALLOW_TABLE)
+            ahead = circuit.counter("fetch_slot", slots, strobe, init=lead)
+            current = ahead
+            for slot in reversed(range(lead)):
+                current = circuit.delayed("store_slot", current, strobe, init=slot)
+            filled = circuit.register("filled")
+            circuit.load(filled, filled | (ahead == 0), strobe)
             self._rotations[key] = current, ahead, filled
         return self._rotations[key]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil
 
 from fxbss.rtl.dataflow.graph import Graph, Hazard, State, Table
-from fxbss.rtl.dataflow.wire import MULTIPLIER_DELAY, Wire
+from fxbss.rtl.dataflow.wire import LUT_DELAY, MULTIPLIER_DELAY, Wire
 
 # Logic delay in a stage of the fastest pipeline: a multiplier can go no faster.
 SHORTEST_PERIOD = MULTIPLIER_DELAY
@@ -43,14 +43,15 @@ def _earliest(
 
 
 def _place_recurrence(state: State, period: float) -> None:
-    finish: dict[Wire, float] = {}
-    for wire in state.body:
+    # Rotating state that is not in deep RAM is masked on its way out.
+    finish = {state.old: LUT_DELAY * (1 < state.slots <= SHALLOW_TABLE)}
+    for wire in state.body[1:]:
         finish[wire] = wire.delay + max([0.0, *(finish.get(each, 0.0) for each in wire.inputs)])
     outside = [each for wire in state.body for each in wire.inputs if each not in finish]
     stage, start = _earliest(outside, state.old.after, max(finish.values()), period)
     for wire in state.body:
         wire.stage, wire.ready = stage, start + finish[wire]
-    state.old.ready = 0.0
+    state.old.ready = finish[state.old]
 
 
 def address_stage(table: Table) -> int:
