@@ -80,10 +80,15 @@ def step_bounds(step: float) -> tuple[float, float]:
 
 
 def update_delay(problem: Problem) -> int:
-    """The shortest delay that lets the one-sample-a-clock core be fully pipelined."""
-    if is_baseline(problem.rule, problem.taps):
+    """Long enough to pipeline the one-sample-a-clock core fully, and the same at every fold."""
+    rule = problem.rule
+    if is_baseline(rule, problem.taps):
         return 0
-    return 15
+    stages = 8 + 5 * problem.conditioned + {"tanh": 4, "cubic": 6}.get(problem.score, 0)
+    stages += 2 * rule.times_weights + 8 * rule.variable_step
+    # Each doubling of a row deepens its adder tree, and those of the columns and of the step.
+    doublings = ceil(log2(problem.channels * min(problem.taps, 64))) - 1
+    return stages + doublings * (1 + 2 * rule.times_weights + 2 * rule.variable_step)
 
 
 def operand_formats(problem: Problem, step_ceiling: float) -> dict[Point, Format]:
