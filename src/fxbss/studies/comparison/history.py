@@ -63,11 +63,11 @@ def history(
         dependence = {name: list(map(blind_dependence, each)) for name, each in pieces.items()}
     else:
         for index, sources in enumerate(cut(material.references, spans)):
-            scorer = Scorer(sources, filter_taps=filter_taps(*sources.shape, _MOST_UNKNOWNS))
+            scorer = Scorer(sources, filter_taps=filter_taps(sources, _MOST_UNKNOWNS))
             for name, each in pieces.items():
                 scores = scorer.score(each[index]) if sources.any(axis=0).all() else None
-                sir.setdefault(name, []).append(scores and scores.mean_sir_db)
-                sdr.setdefault(name, []).append(scores and scores.mean_sdr_db)
+                sir.setdefault(name, []).append(scores.mean_sir_db if scores else None)
+                sdr.setdefault(name, []).append(scores.mean_sdr_db if scores else None)
     positions, indices = _indices(runs, judge)
     return History(
         window_samples=len(spans[0]),

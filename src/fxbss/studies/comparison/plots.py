@@ -108,9 +108,14 @@ def weights(result: Comparison) -> bytes | None:
     row[0].set(title="Weights", xlabel=label)
     row[0].legend(frameon=False)
     if result.design.taps == 1 and len(chosen) <= 4:
-        for i, j, _ in zip(*np.unravel_index(chosen, moved.shape), strict=True):
-            end = (_times(result, last.marks)[0][-1], last.weights[-1][i, j, 0])
-            row[0].annotate(f" w{i}{j}", end, va="center", fontsize=9)
+        labels: dict[float, str] = {}
+        for (i, j, _), value in np.ndenumerate(last.weights[-1]):
+            height = next((at for at in labels if abs(at - value) < 0.06), value)
+            labels[height] = f"{labels.get(height, '')} w{i}{j}"
+        end = _times(result, last.marks)[0][-1]
+        for height, text in labels.items():
+            row[0].annotate(text, (end, height), va="center", fontsize=9)
+        row[0].set_xlim(0, 1.09 * end)
     if result.design.taps > 1:
         for i, j in ((0, 1), (1, 0)):
             row[1].plot(last.weights[-1][i, j], linewidth=1, label=f"input {j} to output {i}")

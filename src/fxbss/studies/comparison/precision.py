@@ -69,11 +69,16 @@ def point_uses(
     return uses
 
 
-def error_shares(fixed: Model, excerpt: Excerpt, floating: Floats | None) -> dict[Point, float]:
-    """Each point's error power when it alone is narrow, as a share of the sum over the points."""
+def error_shares(
+    fixed: Model, excerpt: Excerpt, floating: Floats | None
+) -> tuple[dict[Point, float], float | None]:
+    """Each point's error power when it alone is narrow, as a share of the sum over the points.
+
+    Also the error, in decibels, that remains when no point is narrow.
+    """
     design = fixed.design
     if (wide := widened(design)) is None:
-        return {}
+        return {}, None
     designs = {point: only_narrow(design, wide, point) for point in wide}
     narrow = {point: variant for point, variant in designs.items() if variant}
     all_wide = with_formats(design, wide, control=False)
@@ -89,7 +94,8 @@ def error_shares(fixed: Model, excerpt: Excerpt, floating: Floats | None) -> dic
     if saturated and floating is not None:
         powers[saturated[0]] += float(np.mean((ideal - floating) ** 2))
     total = sum(powers.values())
-    return {point: power / total for point, power in powers.items()} if total else {}
+    shares = {point: power / (total or 1) for point, power in powers.items()}
+    return shares, error_db(ideal, floating)
 
 
 def length_curve(design: Design, excerpt: Excerpt, floating: Floats | None) -> list[Length]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fxbss.errors import DivergenceError
 from fxbss.golden.metrics import Floats
 from fxbss.golden.model import Model
 from fxbss.spec.design import Design
@@ -52,8 +53,10 @@ def play(
     for _ in range(passes):
         cutter, marks, weights = Cutter(spans), [0], [model.weights]
         for codes in material.inputs(min(size, interval)):
-            with np.errstate(all="ignore"):
+            try:
                 outputs = model.process(codes)
+            except DivergenceError:
+                return Run(None, model, marks, weights)
             if floating and not np.abs(outputs).max() < _DIVERGED * output.highest:
                 return Run(None, model, marks, weights)
             cutter.take(outputs)

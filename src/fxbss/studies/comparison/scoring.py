@@ -1,9 +1,10 @@
 """Where and how outputs are scored, and what the scores are taken to mean."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fxbss.golden import metrics
 from fxbss.golden.metrics import LIMIT_DB, Floats, Scorer
@@ -46,8 +47,9 @@ def scored_span(end: int, channels: int, rate_hz: float | None) -> range:
     return range(end - min(length, _MOST_SCORED_VALUES // channels), end)
 
 
-def filter_taps(samples: int, sources: int, most_unknowns: int = 4096) -> int:
+def filter_taps(references: Floats, most_unknowns: int = 4096) -> int:
     """BSS Eval's 512, unless so many would fit a short span by chance or take too long."""
+    samples, sources = references.shape
     return max(min(FILTER_TAPS, samples // (16 * sources), most_unknowns // sources), 1)
 
 
@@ -94,12 +96,12 @@ def looks_gaussian(signals: Floats) -> bool:
 class Judge:
     """Scores outputs over one span, against the references or else against the inputs."""
 
-    def __init__(self, inputs: Floats, references: Floats | None) -> None:
+    def __init__(self, inputs: NDArray[Any], references: Floats | None) -> None:
         self.inputs, self.references = inputs.astype(np.float64), references
         self.can_tell = len(inputs) >= LEAST_SAMPLES and bool(np.ptp(inputs, axis=0).any())
         self.filter_taps = self._scorer = None
         if references is not None and self.can_tell:
-            self.filter_taps = filter_taps(*references.shape)
+            self.filter_taps = filter_taps(references)
             self._scorer = Scorer(references, filter_taps=self.filter_taps)
         self.unprocessed = self.figures(self.inputs)
         varying = np.ptp(self.inputs, axis=0) > 0
@@ -136,7 +138,7 @@ class Judge:
         if outputs is None or not self.can_tell:
             return figures
         outcome = self._by_sir(figures) if self._scorer else self._blindly(figures, outputs, kind)
-        return Quality(**vars(figures) | {"outcome": outcome})
+        return replace(figures, outcome=outcome)
 
     def _by_sir(self, figures: Quality) -> Outcome:
         sir, sdr, before = figures.sir_db, figures.sdr_db, self.unprocessed.sir_db

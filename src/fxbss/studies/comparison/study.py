@@ -47,6 +47,8 @@ class Comparison:
     update_delay_cost: Cost | None
     findings: list[Finding]
     points: list[PointUse]
+    error_floor_db: float | None
+    """The error between fixed and float that remains with every point widened."""
     word_lengths: list[Length]
     excerpt_float: Quality
     """The float model on the stretch that `word_lengths` was measured on."""
@@ -79,6 +81,7 @@ class Comparison:
             "update_delay_cost": plain(self.update_delay_cost),
             "diagnosis": list(map(asdict, self.findings)),
             "points": list(map(asdict, self.points)),
+            "error_floor_db": self.error_floor_db,
             "word_lengths": list(map(asdict, self.word_lengths)),
             "history": plain(self.history),
             "notes": self.notes,
@@ -147,7 +150,7 @@ class _Study:
         if self.excerpt.span != self.scored:
             [floating] = self.excerpt.outputs([self.design], "Running float", floating=True)
             excerpt_float = self.excerpt.judge.quality(floating, self.kind)
-        points, curve = self._precision(runs.get("fixed"), floating)
+        points, floor_db, curve = self._precision(runs.get("fixed"), floating)
         findings = self._findings(qualities["float"], excerpt_float)
         findings += diagnosis.of_fixed_point(qualities, word_lengths, delay, points)
         scale = 2.0 ** (1 - self.design.spec.formats["output"].integer_bits)
@@ -165,6 +168,7 @@ class _Study:
             update_delay_cost=delay,
             findings=findings,
             points=points,
+            error_floor_db=floor_db,
             word_lengths=curve,
             excerpt_float=excerpt_float,
             history=over_time,
@@ -219,16 +223,17 @@ class _Study:
 
     def _precision(
         self, fixed: Run | None, floating: Floats | None
-    ) -> tuple[list[PointUse], list[Length]]:
+    ) -> tuple[list[PointUse], float | None, list[Length]]:
         if fixed is None:
-            return [], []
-        shares, curve = {}, []
+            return [], None, []
+        shares: dict[Point, float] = {}
+        floor_db, curve = None, []
         if self.excerpt.judge.can_tell:
-            shares = precision.error_shares(fixed.model, self.excerpt, floating)
+            shares, floor_db = precision.error_shares(fixed.model, self.excerpt, floating)
             curve = precision.length_curve(self.design, self.excerpt, floating)
             if len(shares) < len(self.design.spec.formats):
                 self.notes.append("some words are too long to widen, so their share is not known")
-        return precision.point_uses(fixed.model, self._peaks(fixed), shares), curve
+        return precision.point_uses(fixed.model, self._peaks(fixed), shares), floor_db, curve
 
     def _peaks(self, fixed: Run) -> dict[Point, float]:
         if is_light(self.design):

@@ -61,7 +61,7 @@ def verdict(
     return Verdict(
         outcome=outcome,
         separated=outcome == "separated",
-        headline=_headline(floating.outcome, fixed and fixed.outcome),
+        headline=_headline(floating.outcome, fixed.outcome if fixed else None),
         detail=" ".join(filter(None, sentences)),
     )
 

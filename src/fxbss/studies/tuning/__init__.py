@@ -1,0 +1,1 @@
+"""Searching the step and the number formats for the cheapest design within a tolerance."""
