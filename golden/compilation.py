@@ -51,7 +51,7 @@ def stored_part(function: Any, *variant: object) -> Any:
 def entry_point(function: Any, examples: tuple[Any, ...], *variant: object) -> Callable[..., Any]:
     """`function` in machine code, kept on disk. Its arguments must be typed as `examples` are."""
     dispatcher = njit(cache=True, nogil=True, **_OPTIONS)(_renamed(function, variant))
-    with waiting("Compiling the model (first use only)"):
+    with waiting("Loading the model; its first use compiles it"):
         return dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples)))
 
 

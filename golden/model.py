@@ -22,10 +22,9 @@ _DIVERGED = 2.0**64
 class Model:
     """What the core computes, bit for bit. Any split of the input into blocks gives the same bits.
 
-    With `floating`, the same algorithm runs without rounding or saturation, and returns floats in
-    the units of the output codes. With `instrumented`, it also records `peaks` and `ties`, in one
-    slower kernel that serves every design without compiling again. Nothing bounds a bare float
-    model, and `process` raises `DivergenceError` if it runs away.
+    With `floating`, the same algorithm runs without rounding, and returns floats in the units of
+    the output codes; `process` raises `DivergenceError` if it runs away. With `instrumented`, it
+    also records `peaks` and `ties`, in one slower kernel that serves every design.
     """
 
     def __init__(self, design: Design, *, floating: bool = False, instrumented: bool = False):

@@ -41,6 +41,12 @@ class State(NamedTuple):
 
 EVENTS = ("held", "restarts", "at_limit", "zero_signs", "step_at_floor", "step_at_ceiling")
 
+_CLIPPED_AT_ONSETS = {
+    "normalised": ("normalised",),
+    "score": ("square", "score"),
+    "gradient": ("gradient",),
+}
+
 _COUNTS = (
     *EVENTS,
     *("taps", "direct_taps", "adapts_diagonal", "step_as_shift", "tapers", "frozen", "bypassed"),
@@ -121,9 +127,10 @@ def _set_constants(core: Any, spec: Specification) -> None:
     configure(core["weight"], formats["weight"], formats["accumulator"].fraction_bits)
     configure(core["output"], formats["output"], sum_fraction)
     configure(core["learning"], formats["learning"], sum_fraction)
+    _set_step(core, spec, _set_gradient(core, spec))
     if spec.conditioning:
         _set_conditioning(core, spec)
-    _set_step(core, spec, _set_gradient(core, spec))
+        _clip_onsets(core, spec)
 
 
 def _set_conditioning(core: Any, spec: Specification) -> None:
@@ -141,9 +148,13 @@ def _set_conditioning(core: Any, spec: Specification) -> None:
     core["balance_top"] = (1 << constants.balance_shift + constants.boost_bits) - 1
     core["balance_threshold"] = normalised.code(constants.balance_threshold)
     configure(core["normalised"], normalised, spec.top_level - spec.channel_octaves)
-    # This clip is part of the algorithm, so the float model has it too.
-    core["normalised"]["lowest"] = normalised.lowest
-    core["normalised"]["highest"] = normalised.highest
+
+
+def _clip_onsets(core: Any, spec: Specification) -> None:
+    """An onset outruns the envelope, so these clips are part of the algorithm: float has them."""
+    for point, form in spec.formats.items():
+        for quantiser in _CLIPPED_AT_ONSETS.get(point, ()):
+            core[quantiser]["lowest"], core[quantiser]["highest"] = form.lowest, form.highest
 
 
 def _set_gradient(core: Any, spec: Specification) -> int:
