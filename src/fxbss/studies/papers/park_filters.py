@@ -46,7 +46,7 @@ def _best_run(
     filters, design = make_filters(), paper_design(rule, score="sign", taps=taps)
     mixture = signals.scale_to_peak(signals.mix(sources, filters), PEAK_DBFS)
     mixture *= 2.0 ** (design.spec.input_format.integer_bits - 1)
-    sir_db = _SirMeter(sources, filters, taps)
+    sir_db = SirMeter(sources, filters, taps)
     unprocessed = sir_db(np.eye(2)[..., None] * signal.unit_impulse(taps))
     interval = -(-len(mixture) // INTERVALS)
     curves = {}
@@ -71,7 +71,7 @@ def _best_run(
     }
 
 
-class _SirMeter:
+class SirMeter:
     """Park's (21) for given weights, over the whole of the sources."""
 
     def __init__(self, sources: Floats, filters: Floats, taps: int) -> None:

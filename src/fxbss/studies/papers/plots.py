@@ -26,10 +26,10 @@ def draw(figures: Figures, folder: Path) -> None:
         figure.savefig(folder / f"{name}.png", dpi=90)
 
 
-def _panels(title: str, count: int, y_label: str, **shared: bool) -> tuple[Figure, Any]:
+def _panels(title: str, count: int, y_label: str) -> tuple[Figure, Any]:
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     figure.suptitle(title, parse_math=False)
-    panels = figure.subplots(1, count, sharey=True, **shared)
+    panels = figure.subplots(1, count, sharex=True, sharey=True)
     panels[0].set_ylabel(y_label)
     for panel in panels:
         panel.grid(alpha=0.3)
@@ -47,7 +47,7 @@ def _rules(result: Figures) -> list[str]:
 def _matrices(result: Figures) -> Figure:
     rules = _rules(result)
     title = f"Park, Fig. 1: {result['matrices']:,} matrices, step {step_text(result['step'])}"
-    figure, panels = _panels(title, len(rules), "Performance index", sharex=True)
+    figure, panels = _panels(title, len(rules), "Performance index")
     for run in result["runs"]:
         panel = panels[rules.index(run["rule"])]
         size = 4 if run["arithmetic"] == "float" else 1.5
@@ -82,7 +82,7 @@ def _convergence(name: str, result: Figures) -> Figure:
         "product": "μ = 2⁻⁸, ρ = 2⁻¹⁷, bounded, as a product",
     }
     title = f"Yuan, {name} mixture, mean of {result['trials']} trials"
-    figure, panels = _panels(title, len(titles), "Performance index, of g²", sharex=True)
+    figure, panels = _panels(title, len(titles), "Performance index, of g²")
     for panel, setting in zip(panels, titles, strict=True):
         for run in (run for run in result["runs"] if run["setting"] == setting):
             indices, colour = _points(run), f"C{_rules(result).index(run['rule'])}"

@@ -29,7 +29,7 @@ def load_speech(paths: Sequence[Path], seconds: int = SECONDS) -> Speech:
     voices = [_read(path, seconds) for path in paths]
     samples = min(map(len, voices))
     for path, voice in zip(paths, voices, strict=True):
-        if not np.ptp(voice[:samples]) > 0:
+        if not (np.isfinite(voice).all() and np.ptp(voice[:samples])):
             raise InputError(f"{path}: its first {samples / RATE_HZ:g} s are silent or not numbers")
     sources = np.column_stack([voice[:samples] for voice in voices])
     sources = (sources - sources.mean(axis=0)) / sources.std(axis=0)
