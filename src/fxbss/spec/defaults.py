@@ -63,9 +63,8 @@ def step(problem: Problem) -> float:
     elif not problem.is_super_gaussian:
         exponent = 10 + (problem.channel_octaves - 1) // 2
     elif problem.rule.adapts_diagonal:
-        # A bare diagonal chases each syllable unless it is slow, and speech holds a variable
-        # step at its ceiling.
-        exponent = 13 + problem.rule.variable_step
+        # A bare diagonal chases each syllable unless it is slow; tanh pulls about half as hard.
+        exponent = 12 if problem.score == "tanh" and not problem.rule.times_weights else 13
     else:
         exponent = 11
     return 2.0**-exponent
