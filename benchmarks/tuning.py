@@ -14,6 +14,7 @@ import numpy as np
 import soundfile
 from scipy.optimize import lsq_linear
 
+from benchmarks.cases import DEFAULT_RECORDINGS, RATE_HZ, SAMPLES
 from benchmarks.table import against, print_table
 from fxbss import Design, Model
 from fxbss.flow.synthesis import synthesise
@@ -23,12 +24,11 @@ from fxbss.studies.comparison.variants import with_formats
 from fxbss.studies.tuning.cost import LUTS_EACH, estimate, parts
 from fxbss.studies.tuning.study import tune
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
-RATE_HZ, SAMPLES = 16_000, 160_000
 BARE = {"conditioning": False}
 FLAT = {"sources": "sub-gaussian"}
 
-# Each is fitted twice: as it is, and with its formats cut at random as tuning cuts them.
+# Each is fitted with its formats cut at random, as tuning cuts them; the first few also uncut.
+_FITTED_UNCUT = 8
 FITTED = [
     {},
     FLAT,
@@ -92,7 +92,7 @@ def fit():
     """Least squares on the relative error, pulled gently towards the present values."""
     random = np.random.default_rng(0)
     designs = [design_of(keys) for keys in FITTED]
-    designs += [cut_at_random(design, random) for design in designs]
+    designs = designs[:_FITTED_UNCUT] + [cut_at_random(design, random) for design in designs]
     counts = np.array([[parts(design)[part] for part in LUTS_EACH] for design in designs])
     shares = counts / np.array([[real_luts(design)] for design in designs])
     present = np.array(list(LUTS_EACH.values()))
@@ -159,7 +159,7 @@ def estimate_rows(designs):
         yield name, estimated, real, f"{error:+.0%} ({against('within 15%', abs(error) <= 0.15)})"
 
 
-def main(folder=DATA):
+def main(folder=DEFAULT_RECORDINGS):
     visited = {}
     print_table(
         "Tuning 10 s of a 2×2 mixture to 1 dB; LUTs from synthesis for the ECP5",

@@ -172,6 +172,13 @@ def _summary(tuning: "Tuning") -> list[str]:
             for form in (before.formats[point], new)
         )
         lines.append(f"  {point:12} {old} -> {new_text.rstrip()}")
+    chosen = next(each for each in tuning.steps if each.step == after.step)
+    finest = max(tuning.steps, key=lambda each: each.sir_db)
+    if finest.step < chosen.step and finest.sir_db > chosen.sir_db + 3:
+        lines.append(
+            f"A step of 2^{log2(finest.step):g} would give float {finest.sir_db:.0f} dB of SIR, "
+            "learning more slowly and with more bits; raise --enough to go for it."
+        )
     if after.output_bits != before.output_bits:
         lines.append(f"The core's output samples now have {after.output_bits} bits.")
     return lines

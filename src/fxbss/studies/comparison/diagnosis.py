@@ -11,7 +11,7 @@ from fxbss.spec.rules import SEPARATES, Sources
 from fxbss.studies.comparison.cures import Cures
 from fxbss.studies.comparison.excerpt import Excerpt
 from fxbss.studies.comparison.material import Material
-from fxbss.studies.comparison.precision import PointUse
+from fxbss.studies.comparison.precision import NEAR_FLOOR_DB, PointUse
 from fxbss.studies.comparison.scoring import (
     INDEPENDENT,
     LEAST_SAMPLES,
@@ -96,6 +96,7 @@ def of_fixed_point(
     word_lengths: Cost | None,
     delay: Cost | None,
     points: list[PointUse],
+    floor_db: float | None,
 ) -> Iterator[Finding]:
     for use in points:
         if use.point in ("sample", "output") and use.saturations:
@@ -116,6 +117,9 @@ def of_fixed_point(
     is_costly = max(word_lengths.sir_db or 0, word_lengths.sdr_db or 0) > _NOTABLE_COST_DB
     if word_lengths.sir_db is None:
         is_costly = (word_lengths.error_db or _NOTABLE_ERROR_DB) > _NOTABLE_ERROR_DB
+    # So near the floor, a loss is the luck of the run.
+    if floor_db is not None and (word_lengths.error_db or 0) < floor_db + NEAR_FLOOR_DB:
+        return
     worst = max(points, key=lambda use: use.error_share or 0)
     if is_costly and worst.error_share:
         yield Finding(
@@ -131,6 +135,8 @@ def of_failure(design: Design, excerpt: Excerpt, present: Quality) -> list[Findi
     actual = kind_of(judge.inputs if judge.references is None else judge.references)
     other: Sources = "sub-gaussian" if kind == "super-gaussian" else "super-gaussian"
     is_delayed = delayed_share(judge.inputs) > _DELAYED_SHARE
+    # A heartbeat is out of phase between leads too, with no delay behind it.
+    is_sure = excerpt.material.is_audio or judge.references is not None
     cures = Cures(design, excerpt, present)
     findings = []
 
@@ -149,15 +155,14 @@ def of_failure(design: Design, excerpt: Excerpt, present: Quality) -> list[Findi
     if is_delayed:
         lengths = (32, 128, 512) if design.taps < 32 else (min(4 * design.taps, 4096),)
         rule = {} if design.rule in ("modified", "ling") else {"rule": "modified"}
-        # A heartbeat is out of phase between leads too, with no delay behind it.
-        is_sure = excerpt.material.is_audio or judge.references is not None
         cure = cures.best([rule | {"taps": taps} for taps in lengths], decisive=not is_sure)
         if cure or (design.taps == 1 and is_sure):
             findings.append(
                 Finding(
                     "needs-taps",
-                    f"The mixture needs {'taps' if design.taps == 1 else 'more taps'}: the sources "
-                    "reach the sensors with delays or echoes, which "
+                    f"The mixture {'' if is_sure else 'probably '}needs "
+                    f"{'taps' if design.taps == 1 else 'more taps'}: the sources reach the sensors "
+                    "with delays or echoes, which "
                     f"{'no matrix can' if design.taps == 1 else 'these filters cannot'} undo. "
                     + (cure or 'Try rule = "modified" with taps = 128 or more.'),
                 )
@@ -170,7 +175,8 @@ def of_failure(design: Design, excerpt: Excerpt, present: Quality) -> list[Findi
                 "not tell them apart.",
             )
         )
-    if any(finding.code == "wrong-source-kind" for finding in findings):
+    causes = {finding.code for finding in findings}
+    if "wrong-source-kind" in causes or ("needs-taps" in causes and design.taps == 1 and is_sure):
         return findings
     return findings + list(_of_learning(design, cures, has_cause=bool(findings)))
 

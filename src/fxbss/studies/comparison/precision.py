@@ -13,6 +13,8 @@ from fxbss.studies.comparison.scoring import error_db
 from fxbss.studies.comparison.variants import one_length, only_narrow, widened, with_formats
 
 WORD_LENGTHS = (6, 8, 10, 12, 14, 16, 18, 20, 24)
+# An error this close to that of the widest design is not the doing of any point.
+NEAR_FLOOR_DB = 6.0
 # Their range cannot be widened without changing the algorithm.
 _FIXED_RANGE: tuple[Point, ...] = ("sample", "accumulator", "weight")
 

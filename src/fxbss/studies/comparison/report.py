@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fxbss.studies.comparison import plots, scoring
+from fxbss.studies.comparison import plots, precision, scoring
 from fxbss.studies.comparison.study import Comparison
 from fxbss.support.files import whole_folder
 
@@ -49,6 +49,7 @@ def page(result: Comparison) -> str:
         players=players,
         played_samples=played_samples,
         plots=plots,
+        precision=precision,
         scoring=scoring,
     )
 

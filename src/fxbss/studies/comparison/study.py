@@ -152,7 +152,7 @@ class _Study:
             excerpt_float = self.excerpt.judge.quality(floating, self.kind)
         points, floor_db, curve = self._precision(runs.get("fixed"), floating)
         findings = self._findings(qualities["float"], excerpt_float)
-        findings += diagnosis.of_fixed_point(qualities, word_lengths, delay, points)
+        findings += diagnosis.of_fixed_point(qualities, word_lengths, delay, points, floor_db)
         scale = 2.0 ** (1 - self.design.spec.formats["output"].integer_bits)
         return Comparison(
             design=self.design,

@@ -41,8 +41,10 @@ def survey(material: Material, form: Format) -> Survey:
     on_top, near_top = ((reaches_top * each).sum(axis=0) for each in (counts, near_counts))
     swings = np.tile(tops.reshape(2, -1).sum(axis=0), 2)
     is_full = tops >= form.highest
-    # Data symbols and slow tones dwell at their peaks too, but far more of the time.
-    is_flat = (on_top > near_top / 3) & (on_top < material.samples / 16) & (swings > 1024)
+    # Data symbols dwell at their peaks far more of the time, a loop less, and a staircase once.
+    share = on_top / material.samples
+    recurs = (share > 1 / 2000) & (share < 1 / 16) & (reaches_top.mean(axis=0) > 0.1)
+    is_flat = recurs & (on_top > near_top / 3) & (swings > 1024)
     clips = (is_full & (on_top >= _LEAST_CLIPPED)) | (is_flat & (on_top >= 8 * _LEAST_CLIPPED))
     active = np.flatnonzero(np.array(powers) >= _SILENT_POWER * np.quantile(powers, 0.95))
     if not np.quantile(powers, 0.95) and any(powers):

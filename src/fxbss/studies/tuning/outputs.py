@@ -41,8 +41,10 @@ def cost_plot(tuning: Tuning) -> bytes:
     costs.axvline(estimate(tuning.given).luts, color="#777777", linestyle=":", label="as given")
     lowest = min([0, *(each.loss_db for each in tuning.tried)]) - top / 20
     costs.set(title="Cost against quality", xlabel="Estimated ECP5 LUTs", ylim=(lowest, top))
+    if shown := [each.cost.luts for each in tuning.tried if each.loss_db <= top]:
+        costs.set_xlim(left=0.95 * min(shown))
     costs.set_ylabel("SIR or SDR lost against float (dB)")
-    costs.legend(fontsize=8, loc="upper right", ncols=2)
+    costs.legend(fontsize=8, loc="upper right")
 
     sizes = [each.step for each in tuning.steps]
     steps.plot(sizes, [each.sir_db for each in tuning.steps], "o-", color="#0061a0", label="SIR")
