@@ -23,7 +23,7 @@ from fxbss.spec.specification import Conditioning, Specification
 class Level(NamedTuple):
     lift: Wire  # octaves by which to raise a signal, so that the envelope would be at the top
     held: Wire
-    count: Wire  # of samples
+    sample_count: Wire
 
 
 def _leaky_span(wire: Wire, shift: int) -> Span:
@@ -71,10 +71,9 @@ def follow_level(spec: Specification, channels: Rhythm, signals: Sequence[Wire])
     )
     looks = count.equals(0) & channels.end
     onset_level = level.lookup(lambda level: level + constants.onset_octaves)
-    onset = level >= graph.state(
-        "onset_level", Span(0, onset_level.high), lambda _: onset_level,
-        init=constants.onset_octaves, when=looks,
-    ).old  # fmt: skip
+    span, first = Span(0, onset_level.high), constants.onset_octaves
+    to_beat = graph.state("onset_level", span, lambda _: onset_level, init=first, when=looks).old
+    onset = level >= to_beat
 
     def move(gate: Wire) -> Wire:
         rises = level >= gate.lookup(lambda gate: gate + constants.gate_margin + 1)
@@ -105,16 +104,15 @@ def normalise(
         return balance.bits(constants.balance_shift, constants.boost_bits)
 
     def move(balance: Wire) -> Wire:
-        options = weak_under
-        for bit in range(constants.boost_bits):
-            flag = boost_of(balance).bits(bit, 1)
-            options = [flag.select(b, a) for a, b in zip(options[::2], options[1::2], strict=True)]
-        stays = level.held | options[0].select(balance.equals(top), balance.equals(0))
-        return stays.select(balance, balance + options[0].select(1, -1))
+        weak = boost_of(balance).choose(weak_under)
+        stays = level.held | weak.select(balance.equals(top), balance.equals(0))
+        return stays.select(balance, balance + weak.select(1, -1))
 
     boost = boost_of(channels.each("balance", Span(0, top), move, common).old)
     phase_bits = boosts[-1]
-    both = concatenate((level.count.bits(0, phase_bits), phase_bits), (boost, constants.boost_bits))
+    both = concatenate(
+        (level.sample_count.bits(0, phase_bits), phase_bits), (boost, constants.boost_bits)
+    )
     its_turn = both.lookup(lambda code: code & (1 << (code >> phase_bits)) - 1 == 0)
     return raised_and_quantised(common, boost, form).named("normalised"), its_turn & ~level.held
 

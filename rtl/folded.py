@@ -18,7 +18,7 @@ from fxbss.rtl.dataflow.circuit import Circuit
 from fxbss.rtl.dataflow.graph import State, Table
 from fxbss.rtl.dataflow.pipeline import Pipeline
 from fxbss.rtl.dataflow.ring import Frames, Ring, pack, unpack
-from fxbss.rtl.dataflow.wire import Span, Wire, any_of, concatenate, reduce_tree
+from fxbss.rtl.dataflow.wire import Span, Wire, any_of, concatenate
 from fxbss.rtl.datapath import Datapath, Intake, Staging, WeightProbe
 from fxbss.rtl.folded_natural import NaturalSweeps
 from fxbss.rtl.histories import tap_histories
@@ -41,77 +41,78 @@ class Folded(Datapath):
 
     def __init__(self, spec: Specification, lanes: int, *, in_place: bool = False) -> None:
         super().__init__(spec)
-        self._sweep = sweep = Sweep(spec, lanes, in_place)
+        self.sweep = sweep = Sweep(spec, lanes, in_place)
         self.lanes, self.ticks = lanes, sweep.ticks
         self._token = token = Sequencer(self.graph, sweep)
-        row_end, frame_end = token.row_end & token.live, token.frame_end & token.live
-        self._frames = Frames(self.graph, ticks=sweep.ticks, end=frame_end)
+        self._row_end = token.row_end & token.live
+        self._frames = Frames(self.graph, ticks=sweep.ticks, end=token.frame_end & token.live)
         self._lag = spec.update_delay + 1
         self._primed = self._frames.at_least(self._lag)
         self._places = [self._place(lane) for lane in range(lanes)]
-
-        spans = rules.term_spans(spec)
-        restarts = self._channel_ring("pending_rows", [spans.score, spans.diagonal, spans.restart])
-        score, diagonal, restart = restarts.read(token.row)
-        if spec.rule.times_weights:
-            natural = NaturalSweeps(sweep, token, self._frames)
-            gradients, step = natural.due()
-            samples, sample_saturated = self._columns()
-        else:
-            partner_rings = [
-                self._channel_ring("pending_partners", [spans.partner])
-                for _ in range(sweep.columns_at_once)
-            ]
-            partners = [
-                ring.read(place.column)[0]
-                for ring, place in zip(partner_rings, self._places, strict=False)
-            ]
-            samples, sample_saturated = self._columns()
-            if spec.taps > 1:
-                newest = [samples[0], self._primed.select(partners[0], 0)]
-                samples, partners = tap_histories(sweep, token, self._frames, newest)
-            gradients = [
-                rules.modified_gradient(spec, score, partner, diagonal, place.is_direct)
-                for partner, place in zip(partners, self._places, strict=True)
-            ]
-            step = self.graph.constant(0)
-
-        self._accumulators = self._accumulate(gradients, step, restart)
-        taps = [
-            stages.Tap(state.new, stages.weight_of(spec, state.new), sample, place.is_direct)
-            for state, sample, place in zip(self._accumulators, samples, self._places, strict=True)
-        ]
-        row = stages.sum_row(spec, Rhythm(sweep.row_ticks, token.live, row_end), taps)
-        (terms,) = stages.update_terms(spec, Rhythm(spec.channels, row_end, frame_end), [row])
-        # Counted again here, since a counter is smaller than the pipeline of one.
-        channel = self.graph.counter("channel", spec.channels, when=row_end, after=terms)
-        if spec.rule.times_weights:
-            # Only the restart flags wait in this ring.
-            terms_waiting = [
-                self.graph.constant(span.low, span.fraction)
-                for span in (spans.score, spans.diagonal)
-            ]
-            restarts.write([*terms_waiting, terms.restart], channel, when=row_end)
-            self.step = natural.learn(terms, [tap.weight for tap in taps], channel, row_end)
-            self.step_lag = 2 * natural.lag
-        else:
-            restarts.write([terms.score, terms.diagonal, terms.restart], channel, when=row_end)
-            for ring in partner_rings:
-                ring.write([terms.partner], channel, when=row_end)
-
+        self._samples, sample_saturated = self._columns()
+        row = self._natural_loop() if spec.rule.times_weights else self._modified_loop()
         results, output_saturated = stages.outputs(spec, self.settings, [row])
         self.deliver(
             results,
-            [sample_saturated, output_saturated & row_end, row.at_limit & row_end],
-            when=row_end,
-            completes=frame_end,
+            [sample_saturated, output_saturated & self._row_end, row.at_limit & self._row_end],
+            when=self._row_end,
+            completes=self._frames.end,
         )
+
+    def _modified_loop(self) -> stages.Row:
+        spec, token, spans = self.spec, self._token, rules.term_spans(self.spec)
+        rows = self._channel_ring("pending_rows", [spans.score, spans.diagonal, spans.restart])
+        score, diagonal, restart = rows.read(token.row)
+        columns = [self._channel_ring("pending_partners", [spans.partner]) for _ in self._samples]
+        partners = [
+            ring.read(place.column)[0] for ring, place in zip(columns, self._places, strict=False)
+        ]
+        if spec.taps > 1:
+            newest = [self._samples[0], self._primed.select(partners[0], 0)]
+            self._samples, partners = tap_histories(self.sweep, token, self._frames, newest)
+        gradients = [
+            rules.modified_gradient(spec, score, partner, diagonal, place.is_direct)
+            for partner, place in zip(partners, self._places, strict=True)
+        ]
+        row, terms, channel = self._separate(gradients, self.graph.constant(0), restart)
+        rows.write([terms.score, terms.diagonal, terms.restart], channel, when=self._row_end)
+        for ring in columns:
+            ring.write([terms.partner], channel, when=self._row_end)
+        return row
+
+    def _natural_loop(self) -> stages.Row:
+        restarts = self._channel_ring("pending_restarts", [rules.term_spans(self.spec).restart])
+        passes = NaturalSweeps(self.sweep, self._token, self._frames)
+        row, terms, channel = self._separate(*passes.due(), *restarts.read(self._token.row))
+        restarts.write([terms.restart], channel, when=self._row_end)
+        weights = [stages.weight_of(self.spec, state.new) for state in self._accumulators]
+        self.step = passes.learn(terms, weights, channel, self._row_end)
+        self.step_lag = 2 * passes.lag
+        return row
+
+    def _separate(
+        self, gradients: Sequence[Wire], step: Wire, restart: Wire
+    ) -> tuple[stages.Row, rules.Terms, Wire]:
+        """Apply the update that is due, then filter. Returns a row, its terms and its number."""
+        spec, row_end = self.spec, self._row_end
+        self._accumulators = self._accumulate(gradients, step, restart)
+        lanes = zip(self._accumulators, self._samples, self._places, strict=True)
+        taps = [
+            stages.Tap(state.new, stages.weight_of(spec, state.new), sample, place.is_direct)
+            for state, sample, place in lanes
+        ]
+        row = stages.sum_row(spec, Rhythm(self.sweep.row_ticks, self._token.live, row_end), taps)
+        (terms,) = stages.update_terms(
+            spec, Rhythm(spec.channels, row_end, self._frames.end), [row]
+        )
+        # Counted again here, since a counter is smaller than the pipeline of one.
+        return row, terms, self.graph.counter("channel", spec.channels, when=row_end, after=terms)
 
     def _channel_ring(self, name: str, spans: Sequence[Span]) -> Ring:
         return Ring(self._frames, name, spans, self._lag, self.spec.channel_octaves)
 
     def _place(self, lane: int) -> Place:
-        spec, sweep, token = self.spec, self._sweep, self._token
+        spec, sweep, token = self.spec, self.sweep, self._token
         if spec.taps == 1:
             column = (
                 token.group.lookup(lambda group: group * sweep.lanes + lane)
@@ -137,7 +138,7 @@ class Folded(Datapath):
         arrives = token.row.equals(0) & token.offset.equals(0) & token.live
         samples, saturations = [], []
         for code, place in zip(token.samples, self._places, strict=False):
-            sample, saturated = stages.take_sample(spec, Rhythm(self._sweep.groups, arrives), code)
+            sample, saturated = stages.take_sample(spec, Rhythm(self.sweep.groups, arrives), code)
             saturations.append(saturated & arrives & place.exists)
             if spec.taps == 1:
                 sample = self._kept_for_later_rows(sample, arrives)
@@ -148,7 +149,7 @@ class Folded(Datapath):
         graph, group = self.graph, self._token.group
         if group.is_constant:
             return graph.state("row_sample", sample.span, lambda _: sample, when=arrives).new
-        table = Table(name="row_samples", depth=self._sweep.groups, width=sample.width)
+        table = Table(name="row_samples", depth=self.sweep.groups, width=sample.width)
         written = graph.write(table, group, pack([sample], [sample.span]), arrives)
         return unpack(graph.read(table, group, after=[written]), [sample.span])[0]
 
@@ -161,14 +162,7 @@ class Folded(Datapath):
         self._staging = Table(
             name="staging", depth=1 << tap_bits + 2 * spec.channel_octaves, width=stored.shape.width
         )
-        chosen = [token.copied_lane.equals(lane) for lane in range(self.lanes)]
-
-        def of_chosen_lane(wires: Sequence[Wire]) -> Wire:
-            return reduce_tree(
-                lambda a, b: (a[0] | b[0], a[0].select(a[1], b[1])),  # type: ignore[arg-type,index,return-value]
-                list(zip(chosen, wires, strict=True)),  # type: ignore[arg-type]
-            )[1]  # type: ignore[index]
-
+        of_chosen_lane = token.copied_lane.choose
         address = concatenate(
             (of_chosen_lane([place.tap for place in self._places]), tap_bits),
             (of_chosen_lane([place.column for place in self._places]), spec.channel_octaves),
@@ -178,7 +172,7 @@ class Folded(Datapath):
         states = []
         for lane, (gradient, place) in enumerate(zip(gradients, self._places, strict=True)):
             change = stages.increment(spec, self.settings, gradient, step, place.tap)
-            loads = token.loading & chosen[lane] & place.exists
+            loads = token.loading & token.copied_lane.equals(lane) & place.exists
             preset = restarts | loads, loads.select(staged, self._initial_weight(lane))
             states.append(
                 stages.accumulate(
@@ -199,7 +193,7 @@ class Folded(Datapath):
         spec, graph, form = self.spec, self.graph, self.spec.formats["accumulator"]
         if spec.initial_weights is None:
             return self._places[lane].is_direct.select(1, 0).floored(form.fraction_bits)
-        codes = [spec.initial_code(*index) if index else 0 for index in self._sweep.visits(lane)]
+        codes = [spec.initial_code(*index) if index else 0 for index in self.sweep.visits(lane)]
         span = Span(min(codes), max(codes), form.fraction_bits)
         width = span.shape.width
         table = Table(
@@ -212,7 +206,7 @@ class Folded(Datapath):
 
     def feed(self, circuit: Circuit, intake: Intake, tick: Value, gap: int) -> tuple[Value, Value]:
         # In place, waiting for the result to leave is the gap.
-        rest = 0 if self._sweep.in_place else gap
+        rest = 0 if self.sweep.in_place else gap
         flags = self._token.build(circuit, intake, self.tags.as_value(), tick, rest)
         self.shared_register = self._token.shared
         return flags
@@ -246,7 +240,7 @@ class Folded(Datapath):
             WeightProbe(*location, *index)
             for lane, state in enumerate(self._accumulators)
             for location, index in zip(
-                pipeline.locations[state], self._sweep.visits(lane), strict=True
+                pipeline.locations[state], self.sweep.visits(lane), strict=True
             )
             if index
         ]

@@ -57,7 +57,7 @@ class Plan:
 
     @property
     def latency_cycles(self) -> int:
-        """Clock edges from an input handshake, on an idle core, to the earliest output handshake."""
+        """Clock edges from an input handshake on an idle core to the earliest output one."""
         return (self.datapath.ticks + self.datapath.results.stage) * self.sharing.clocks + 1
 
     @property

@@ -9,7 +9,7 @@ from fxbss.rtl.dataflow.wire import FLAG, Operand, Span, Wire, any_of, total
 
 @dataclass(frozen=True)
 class Rhythm:
-    """Tokens that have `beat` carry the values in rounds of `length`; `end` marks a round's last."""
+    """Tokens with `beat` carry the values in rounds of `length`; `end` marks a round's last."""
 
     length: int = 1
     beat: Operand = 1

@@ -1,6 +1,6 @@
 """The learning rules: scores, gradients and the variable step.
 
-Every rule is  E = diag(d) − f·gᵀ  from a score f, a partner g and a diagonal term d for each channel.
+Every rule is  E = diag(d) − f·gᵀ,  where each channel has a score f, a partner g and a term d.
 """
 
 from collections.abc import Sequence
@@ -97,7 +97,7 @@ def modified_gradient(
 
 
 def feedback(spec: Specification, column: Wire, sent: Wire, others: Wire | None = None) -> Wire:
-    """`sent` is g[i]·W[i, j] and `column` sums those over i; `others` is the difference, if known."""
+    """`sent` is g[i]·W[i, j] and `column` sums those over i; `others` is their difference."""
     if spec.has_own_diagonal:
         column = others or (column - sent).within(column.low - sent.low, column.high - sent.high)
     return quantised(column, spec.formats["feedback"]).named("feedback")

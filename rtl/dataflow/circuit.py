@@ -6,6 +6,11 @@ from typing import Any
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib.memory import Memory
 
+from fxbss.rtl.dataflow.wire import resized
+
+# Ends the name of a wire that the emitted Verilog may fold away.
+TEMPORARY = "_part"
+
 
 class Circuit:
     """A module whose signals have unique names, so that a bench can find them in the Verilog."""
@@ -35,7 +40,7 @@ class Circuit:
         return signal
 
     def load(self, register: Signal, value: Any, enable: Any) -> None:
-        self.m.d.sync += register.eq(Mux(enable, value, register))
+        self.m.d.sync += register.eq(held_unless(enable, value, register))
 
     def delayed(self, name: str, value: Value, enable: Value, *, init: int | None = None) -> Signal:
         register = self.register(name, value.shape(), init=init)
@@ -57,6 +62,13 @@ class Circuit:
         name = self._unique(name)
         self.m.submodules[name] = memory
         return name, memory
+
+
+def held_unless(enable: Any, value: Any, held: Value) -> Value:
+    """A multiplexer no wider than `held`, which reads as an `if` in the Verilog."""
+    if isinstance(enable, int):
+        return resized(Value.cast(value), len(held)) if enable else held
+    return Mux(enable, resized(Value.cast(value), len(held)), held.as_unsigned())
 
 
 def choose(index: Value, values: Sequence[Any]) -> Any:

@@ -104,6 +104,8 @@ class Graph:
         first = len(self.nodes)
         old = self.add(Wire(self, "state", span, after=after, name=name))
         updated = update(old).floored(span.fraction)
+        if updated is self.nodes[-1]:
+            updated.named(f"{name}_next")
         inputs = [self.wire(preset[0]), self.wire(preset[1]), updated, self.wire(when), old]
 
         def build(flag: Value, code: Value, updated: Value, *_: Value) -> Value:
@@ -160,6 +162,11 @@ class Graph:
             elif wire.kind == "read" and (write := self.tables[wire].write):
                 waiting.append(write)
         self.nodes = [wire for wire in self.nodes if wire in needed]
+        for wire in reversed(self.nodes):
+            owner = self.states.get(wire) or self.tables.get(wire) or wire
+            wire.serves = owner.name or wire.serves
+            for each in wire.inputs:
+                each.serves = wire.serves
         self.hazards = [hazard for hazard in self.hazards if hazard.table.read in needed]
         for state in set(self.states.values()):
             state.body = [wire for wire in state.body if wire in needed]

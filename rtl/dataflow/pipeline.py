@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from amaranth import Const, Mux, Signal, Value
 
-from fxbss.rtl.dataflow.circuit import Circuit
+from fxbss.rtl.dataflow.circuit import TEMPORARY, Circuit, held_unless
 from fxbss.rtl.dataflow.graph import Graph, State, Table
 from fxbss.rtl.dataflow.multipliers import Multipliers
 from fxbss.rtl.dataflow.schedule import SHALLOW_TABLE, address_stage
@@ -19,6 +19,10 @@ class Location(NamedTuple):
 
     signal: str
     address: int | None = None
+
+
+def _name(wire: Wire) -> str:
+    return wire.name or wire.serves + TEMPORARY
 
 
 class Pipeline:
@@ -51,7 +55,7 @@ class Pipeline:
             if wire.kind == "wiring" and self._passes_through(wire):
                 value = self._shaped(wire, wire.build(self.value(wire.inputs[0], stage)))
             else:
-                name = f"{wire.name or wire.kind}_s{stage}"
+                name = f"{wire.name or wire.serves}_s{stage}"
                 value = self._circuit.delayed(name, self.value(wire, stage - 1), self._tick)
             self._values[wire, stage] = value
         return self._values[wire, stage]
@@ -76,7 +80,7 @@ class Pipeline:
         if value.shape() == shape:
             return value
         if len(value) < shape.width:
-            return self._circuit.wire(wire.name or wire.kind, value, shape)
+            return self._circuit.wire(_name(wire), value, shape)
         return value[: shape.width].as_signed() if shape.signed else value[: shape.width]
 
     def _build(self, wire: Wire) -> Any:
@@ -89,12 +93,12 @@ class Pipeline:
             return self._write(self._graph.tables[wire], wire)
         inputs = [self.value(each, wire.stage) for each in wire.inputs]
         if wire.kind == "multiply":
-            product = circuit.signal(wire.name or "product", wire.span.shape)
+            product = circuit.signal(wire.name or f"{wire.serves}_product", wire.span.shape)
             self._products[wire] = (inputs[0], inputs[1], product)
             return product
         if wire.kind in ("wiring", "source") and not wire.name:
             return self._shaped(wire, wire.build(*inputs))
-        value = circuit.wire(wire.name or wire.kind, wire.build(*inputs), wire.span.shape)
+        value = circuit.wire(_name(wire), wire.build(*inputs), wire.span.shape)
         if wire.kind == "update":
             self._keep(self._graph.states[wire], value, *inputs[:3])
         return value
@@ -111,10 +115,10 @@ class Pipeline:
         circuit, old, stage = self._circuit, self.registers[state], state.new.stage
         strobe = self.strobe(state.new.inputs[3], stage)
         if state.slots == 1:
-            kept = Mux(strobe, updated, old)
+            kept = held_unless(strobe, updated, old)
             if not state.new.inputs[0].equals_constant(0):
                 # Outermost, where synthesis can see that it is a synchronous reset.
-                kept = Mux(strobe & preset, code, kept)
+                kept = held_unless(strobe & preset, code, kept)
             circuit.m.d.sync += old.eq(kept)
             self._values[state.new, stage + 1] = old
             self.locations[state] = [Location(old.name)]

@@ -45,7 +45,7 @@ class Frames:
         self._counters: dict[tuple[int, int], Wire] = {}
 
     def slot(self, count: int, *, ago: int = 0) -> Wire:
-        """The number of the frame `ago` before this one, modulo `count`, at the pipeline's start."""
+        """The number of the frame `ago` before this one, modulo `count`, in the first stage."""
         key = count, -ago % count
         if key not in self._counters:
             self._counters[key] = self.graph.counter("slot", count, when=self.end, init=key[1])

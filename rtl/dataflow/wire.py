@@ -19,6 +19,7 @@ Kind = Literal[
     "constant", "source", "wiring", "logic", "add", "multiply", "state", "update", "read", "write"
 ]
 Operand: TypeAlias = "Wire | int"
+Item = TypeVar("Item")
 Operation = TypeVar("Operation", bound=Callable[..., "Wire"])
 
 LUT_DELAY = 1.0
@@ -75,6 +76,7 @@ class Wire:
     delay: float = 0.0
     after: Sequence["Wire"] = ()  # not read, but never in a later stage than this wire
     name: str | None = None
+    serves: str = field(default="result", init=False)  # the nearest named wire downstream
     stage: int = field(default=0, init=False)
     ready: float = field(default=0.0, init=False)
 
@@ -271,13 +273,21 @@ class Wire:
         span = Span(min(a.low, b.low), max(a.high, b.high), a.fraction)
         return self.graph.operation("logic", Mux, [self, a, b], span, 0.8 * LUT_DELAY)
 
+    def choose(self, options: Sequence["Wire"]) -> "Wire":
+        """The option with this unsigned index."""
+        if len(options) == 1:
+            return options[0]
+        bit = (len(options) - 1).bit_length() - 1
+        upper, lower = self.choose(options[1 << bit :]), self.choose(options[: 1 << bit])
+        return self.bits(bit, 1).select(upper, lower)
 
-def reduce_tree(combine: Callable[[Wire, Wire], Wire], wires: Sequence[Wire]) -> Wire:
+
+def reduce_tree(combine: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
     """Combine in a balanced tree."""
-    if len(wires) == 1:
-        return wires[0]
-    middle = (len(wires) + 1) // 2
-    return combine(reduce_tree(combine, wires[:middle]), reduce_tree(combine, wires[middle:]))
+    if len(items) == 1:
+        return items[0]
+    middle = (len(items) + 1) // 2
+    return combine(reduce_tree(combine, items[:middle]), reduce_tree(combine, items[middle:]))
 
 
 def total(wires: Sequence[Wire]) -> Wire:
