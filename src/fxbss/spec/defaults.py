@@ -42,8 +42,9 @@ def conditioning(problem: Problem) -> Conditioning:
         # These sources are not low-pass, and data signals carry energy almost down to DC.
         return Conditioning(dc_shift=12, emphasis_shift=None)
     if problem.taps > 1:
-        # Filters converge slowly, so rows give up samples only to a gross imbalance.
-        return Conditioning(dc_shift=10, emphasis_shift=4, balance_threshold=0.25)
+        # Close microphones hear the lowest frequencies alike, which unsettles the filters. These
+        # converge slowly, so rows give up samples only to a gross imbalance.
+        return Conditioning(dc_shift=7, emphasis_shift=4, balance_threshold=0.25)
     if problem.channels > 2:
         return Conditioning(dc_shift=10, emphasis_shift=5)
     # Two rows can be steered harder than many, and then solve more ill-conditioned matrices.
