@@ -26,14 +26,9 @@ def auxiva(mixture):
 
 
 def trinicon(mixture):
-    """The default 2048 taps delay the outputs by 1024 samples, past the scorer's reach.
-
-    All but 128 samples of that delay are taken out.
-    """
-    advance = 1024 - 128
-    # Silence at the end would upset the last block's filters, so the recording starts again.
+    """1024 taps delay the outputs by 512 samples, past the scorer's reach, so 384 are taken out."""
     padded = np.pad(mixture, ((0, 8192), (0, 0)), mode="wrap")
-    return pyroomacoustics.bss.trinicon(padded.T).T[advance : advance + len(mixture)]
+    return pyroomacoustics.bss.trinicon(padded.T, filter_length=1024).T[384 : 384 + len(mixture)]
 
 
 def informed_filters(sources, system, taps):

@@ -212,7 +212,7 @@ def simulated_close_pair(rt60_s, azimuths, room_m=(4.5, 3.6, 2.5), distance_m=1.
         room_m, fs=RATE_HZ, materials=pyroomacoustics.Material(absorption), max_order=order
     )
     centre = np.array([0.48 * room_m[0], 0.4 * room_m[1], 1.2])
-    room.add_microphone_array(np.column_stack([centre + [x, 0, 0] for x in (-0.025, 0.025)]))
+    room.add_microphone_array(centre[:, None] + np.outer([0.025, 0, 0], [-1, 1]))
     for angle in np.radians(azimuths):
         room.add_source(centre + distance_m * np.array([np.sin(angle), np.cos(angle), 0.05]))
     room.compute_rir()
