@@ -34,6 +34,20 @@ class Samples:
         """Sources of the kind that the design separates, 6 dB under full scale."""
         return self._codes(self._mixed(count) / 2)
 
+    def inseparable(self, count: int) -> Codes:
+        """Nearly one source, of any kind, which draws the weights out, with bursts at full scale."""
+        random, channels = self._random, self._spec.channels
+        draw = (signals.uniform, signals.uniform, signals.binary, signals.laplace)[
+            random.integers(4)
+        ]
+        sources = draw(*self._shape(count), seed=random) / 2 ** random.uniform(1, 5)
+        gains = random.choice([-1, 1], channels) * random.choice([1, 1, 1, 0.9], channels)
+        codes = self._codes(sources[:, :1] * gains + sources * random.choice([0, 0, 1e-3, 0.02]))
+        # A burst is too short to undo what was learned, and meets the weights where they are.
+        bursts = np.arange(count)[::-1] % random.choice([1024, 4096, count + 1]) < 12
+        codes[bursts] = self.full_scale(int(bursts.sum()))
+        return codes
+
     def onsets(self, count: int) -> Codes:
         """Quiet and loud in turn, so that the gate climbs to its ceiling and then comes down.
 
@@ -46,9 +60,9 @@ class Samples:
         period >>= self._spec.conditioning.gate_shift
         climbing = period < 2 * (highest - lowest + 2)
         faint = 2.0 ** -self._random.integers(4, self._spec.input_bits, period.max(initial=0) + 1)
-        gain = np.where(climbing, np.where(period % 2, 1, 2**-5), faint[period] * (period % 2))
+        gain = np.where(climbing, np.where(period % 2, 1, 2**-3), faint[period] * (period % 2))
         values = self._sources(count) * gain[:, None]
-        values[:, -1] /= 64
+        values[:, -1] /= 512
         return self._codes(values)
 
     def zeros(self, count: int) -> Codes:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fxbss.sim.accesses import Accesses
+from fxbss.sim.reference import Reference
 from fxbss.sim.samples import Codes, Samples
 from fxbss.sim.script import Phase, Script
 from fxbss.sim.subject import Subject
@@ -15,6 +16,7 @@ from fxbss.sim.subject import Subject
 # Between phases the core drains and its weights are compared.
 _STANDARD_PHASE, _RECORDING_PHASE = 1024, 8192
 _PATTERN_LENGTH = 2048
+_TRIALS = 32
 _PACES = ("gaps", "stalls", "both", "wary", "bursts", "full")
 
 
@@ -67,12 +69,16 @@ class _Writer:
         samples -= len(restarts) * self._proving_samples
         # Fewer samples than this cannot move the gate, or a weight to its limit.
         slow = samples // 2 if samples >= 8192 else 0
-        learning = max((samples - slow) // 3, min(samples, 2 * self._spec.update_delay + 12))
+        learning = max((samples - slow) // 6, min(samples, 2 * self._spec.update_delay + 12))
         mixture = self._samples.mixture(learning)
         timed = min(33, learning * 2 // 3 + 1)
         yield from self._timing("mixture", mixture[:timed])
         yield from self._stretch("mixture", mixture[timed:])
-        yield from self._corners(samples - slow - learning)
+        strained = (samples - slow - learning) // 2
+        yield from self._corners(samples - slow - learning - strained)
+        if strained:
+            yield self._cut(int(self._random.integers(self._subject.busy_cycles)))
+            yield from self._stretch("inseparable", self._hardest(strained), controlled=False)
         if slow:
             yield self._cut(int(self._random.integers(self._subject.busy_cycles)))
             kind = self._samples.onsets if self._spec.conditioning else self._samples.silence
@@ -87,6 +93,16 @@ class _Writer:
     def _proving_samples(self) -> int:
         """After so many, anything that a reset left behind has had its chance to reach a weight."""
         return self._spec.update_delay + 4
+
+    def _hardest(self, samples: int) -> Codes:
+        """Which input drives a design to its limits is hard to foresee, so the model tries some."""
+
+        def corners_hit(codes: Codes) -> int:
+            reference = Reference(self._subject)
+            reference.process(codes)
+            return sum(map(bool, reference.corners.values()))
+
+        return max((self._samples.inseparable(samples) for _ in range(_TRIALS)), key=corners_hit)
 
     def _restarts(self, samples: int) -> list[int]:
         """How many cycles after an input each reset comes: every number, if `samples` allow."""
