@@ -22,8 +22,6 @@ MOST_PARALLEL_WEIGHTS = 1100
 MOST_LANES = 256
 # Above this, weights in registers cost more than any multiplier that they might save.
 MOST_WEIGHTS_TO_PREFER_PARALLEL = 64
-# With this few, a sequencer and its RAMs cost more than they save.
-FEW_WEIGHTS = 4
 # How many times slower than the reference ECP5 the slowest device is, margin included.
 SLOWEST_DEVICE = 6.0
 
@@ -87,8 +85,7 @@ def plan(design: Design) -> Plan:
             f"the nearest budget that can be met is {_fastest_fold(design)}"
         )
     parallel = _parallel(design, budget)
-    margin = spec.weight_count <= FEW_WEIGHTS
-    return folded if folded and folded.multipliers + margin <= parallel.multipliers else parallel
+    return folded if folded and folded.multipliers <= parallel.multipliers else parallel
 
 
 def _period(design: Design) -> float:

@@ -1,8 +1,11 @@
 # amaranth: UnusedElaboratable=no
 """Emitting a core as one self-contained Verilog-2005 module with AXI port names."""
 
+import gc
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal
@@ -61,8 +64,21 @@ class Verilog:
         return self.plan.datapath.step_lag
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Elaboration makes millions of objects that all stay alive, so collecting is waste."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def emit(design: Design) -> Verilog:
-    with waiting("Generating Verilog (the first time, Yosys takes 20 s to compile)"):
+    activity = "Generating Verilog (the first time, Yosys takes 20 s to compile)"
+    with waiting(activity), _without_garbage_collection():
         core, circuit = Core(design), Circuit()
         ports = _add_ports(circuit, core)
         pipeline = core.build(circuit)

@@ -1,5 +1,6 @@
 """Handing values from one sample to a later one, whatever the gaps between them."""
 
+import operator
 from collections.abc import Sequence
 
 from fxbss.rtl.dataflow.graph import Graph, Hazard, Table
@@ -22,9 +23,8 @@ def pack(wires: Sequence[Wire], spans: Sequence[Span]) -> Wire:
 def unpack(word: Wire, spans: Sequence[Span]) -> list[Wire]:
     wires, first = [], 0
     for span in spans:
-        wires.append(
-            word.graph.operation("wiring", lambda value, first=first: value[first:], [word], span)
-        )
+        field = operator.itemgetter(slice(first, first + _width(span)))
+        wires.append(word.graph.operation("wiring", field, [word], span))
         first += _width(span)
     return wires
 
