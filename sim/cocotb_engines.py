@@ -70,7 +70,7 @@ class _Cocotb(Engine):
 
 class Icarus(_Cocotb):
     name = "icarus"
-    cycle_seconds, line_seconds = 30e-6, 16e-9
+    cycle_seconds, letter_seconds = 30e-6, 0.6e-9
 
     def require(self) -> None:
         tools.require("iverilog")
@@ -90,7 +90,7 @@ class Icarus(_Cocotb):
 
 class Verilator(_Cocotb):
     name = "verilator"
-    cycle_seconds, line_seconds = 35e-6, 0.5e-9
+    cycle_seconds, letter_seconds = 45e-6, 0.02e-9
 
     def require(self) -> None:
         said = tools.run("verilator", ["--version"], cwd=Path.cwd()).output

@@ -23,9 +23,9 @@ _SPARE_FACTOR = 50
 
 class Engine(ABC):
     name: str
-    # A rough cost of one cycle: a fixed part, and a part for each line of the core's Verilog.
+    # A rough cost of one cycle: a fixed part, and a part for each letter of the core's Verilog.
     cycle_seconds: float
-    line_seconds: float
+    letter_seconds: float
 
     @abstractmethod
     def require(self) -> None:
@@ -37,7 +37,7 @@ class Engine(ABC):
 
     def sample_seconds(self, subject: Subject) -> float:
         """An estimate at full rate. It is not measured, so that stimuli sized by it repeat."""
-        cycle = self.cycle_seconds + self.line_seconds * subject.verilog.count("\n")
+        cycle = self.cycle_seconds + self.letter_seconds * len(subject.verilog)
         return cycle * subject.cycles_per_sample
 
     def seconds(self, subject: Subject, script: Script) -> float:

@@ -35,16 +35,19 @@ class Samples:
         return self._codes(self._mixed(count) / 2)
 
     def inseparable(self, count: int) -> Codes:
-        """Nearly one source, of any kind, which draws the weights out, with bursts at full scale."""
+        """One source on all channels, which draws the weights out, with bursts at full scale."""
         random, channels = self._random, self._spec.channels
-        draw = (signals.uniform, signals.uniform, signals.binary, signals.laplace)[
-            random.integers(4)
-        ]
-        sources = draw(*self._shape(count), seed=random) / 2 ** random.uniform(1, 5)
-        gains = random.choice([-1, 1], channels) * random.choice([1, 1, 1, 0.9], channels)
-        codes = self._codes(sources[:, :1] * gains + sources * random.choice([0, 0, 1e-3, 0.02]))
+        if random.random() < 0.5:
+            source = signals.uniform(count, 1, seed=random)
+        else:
+            source = signals.tones(count, 1, seed=random, frequencies=[random.uniform(0.1, 3)])
+        values = source * random.choice([-1, 1], channels) / 2 ** random.uniform(1, 4)
+        # Exact copies hold the rows in a symmetry in which they run away; near copies do not.
+        if random.random() < 0.2:
+            values += self._sources(count) / 64
+        codes = self._codes(values)
         # A burst is too short to undo what was learned, and meets the weights where they are.
-        bursts = np.arange(count)[::-1] % random.choice([1024, 4096, count + 1]) < 12
+        bursts = np.arange(count)[::-1] % random.choice([1024, count + 1, count + 1]) < 16
         codes[bursts] = self.full_scale(int(bursts.sum()))
         return codes
 

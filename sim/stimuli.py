@@ -16,14 +16,16 @@ from fxbss.sim.subject import Subject
 # Between phases the core drains and its weights are compared.
 _STANDARD_PHASE, _RECORDING_PHASE = 1024, 8192
 _PATTERN_LENGTH = 2048
-_TRIALS = 32
+# About how long a row takes to run away at the default step.
+_RUNAWAY_SAMPLES = 12_000
+_MOST_STRAINS, _TRIALS = 4, 12
 _PACES = ("gaps", "stalls", "both", "wary", "bursts", "full")
 
 
 def thorough_samples(subject: Subject) -> int:
     """Enough for the slowest state to cross its range: the gate, or a weight in silence."""
     spec = subject.design.spec
-    needed = 60_000 if spec.conditioning else 40_000
+    needed = 100_000 if spec.conditioning else 60_000
     return needed + 16 * (spec.update_delay + spec.taps)
 
 
@@ -68,17 +70,17 @@ class _Writer:
         restarts = self._restarts(samples)
         samples -= len(restarts) * self._proving_samples
         # Fewer samples than this cannot move the gate, or a weight to its limit.
-        slow = samples // 2 if samples >= 8192 else 0
-        learning = max((samples - slow) // 6, min(samples, 2 * self._spec.update_delay + 12))
+        slow = samples // 4 if samples >= 8192 else 0
+        learning = max(samples // 16, min(samples, 2 * self._spec.update_delay + 12))
+        strained = (samples - slow - learning) * (3 if slow else 1) // 4
         mixture = self._samples.mixture(learning)
         timed = min(33, learning * 2 // 3 + 1)
         yield from self._timing("mixture", mixture[:timed])
         yield from self._stretch("mixture", mixture[timed:])
-        strained = (samples - slow - learning) // 2
         yield from self._corners(samples - slow - learning - strained)
-        if strained:
+        for codes in self._strains(strained):
             yield self._cut(int(self._random.integers(self._subject.busy_cycles)))
-            yield from self._stretch("inseparable", self._hardest(strained), controlled=False)
+            yield from self._stretch("inseparable", codes, controlled=False)
         if slow:
             yield self._cut(int(self._random.integers(self._subject.busy_cycles)))
             kind = self._samples.onsets if self._spec.conditioning else self._samples.silence
@@ -94,15 +96,22 @@ class _Writer:
         """After so many, anything that a reset left behind has had its chance to reach a weight."""
         return self._spec.update_delay + 4
 
-    def _hardest(self, samples: int) -> Codes:
+    def _strains(self, samples: int) -> Iterator[Codes]:
         """Which input drives a design to its limits is hard to foresee, so the model tries some."""
+        if not samples:
+            return
+        runs = min(max(samples // _RUNAWAY_SAMPLES, 1), _MOST_STRAINS)
+        reached: set[str] = set()
+        for run in range(runs):
+            trials = (self._trial((samples + run) // runs) for _ in range(_TRIALS))
+            codes, corners = max(trials, key=lambda trial: (len(trial[1] - reached), len(trial[1])))
+            reached.update(corners)
+            yield codes
 
-        def corners_hit(codes: Codes) -> int:
-            reference = Reference(self._subject)
-            reference.process(codes)
-            return sum(map(bool, reference.corners.values()))
-
-        return max((self._samples.inseparable(samples) for _ in range(_TRIALS)), key=corners_hit)
+    def _trial(self, samples: int) -> tuple[Codes, set[str]]:
+        codes, reference = self._samples.inseparable(samples), Reference(self._subject)
+        reference.process(codes)
+        return codes, {corner for corner, count in reference.corners.items() if count}
 
     def _restarts(self, samples: int) -> list[int]:
         """How many cycles after an input each reset comes: every number, if `samples` allow."""
