@@ -67,7 +67,7 @@ def other_settings(systems, speakers):
     for name, system, taps, _ in systems:
         mixed = [cases.mixed(pair, system) for pair in speakers]
         settings = [
-            *({"taps": count} for count in (taps, 1024, 4096)),
+            *({"taps": count} for count in (taps, 512, 1024, 4096)),
             {"taps": taps, "direct_filters": "full"},
             {"taps": taps, "conditioning": False},
         ]
@@ -107,7 +107,7 @@ def main(recordings=cases.DEFAULT_RECORDINGS):
     )
     print_table(
         "Spare taps and other settings (SIR / SDR, dB)",
-        ["Mixture", "Taps as above", "1024 taps", "4096 taps", "Full direct filters", "Bare"],
+        ["Mixture", "Taps as above", "512", "1024", "4096", "Full direct filters", "Bare"],
         other_settings(systems, speakers[1:3]),
     )
     print_table(

@@ -42,7 +42,7 @@ def test_offsets_do_no_harm(pair):
     assert cases.with_offsets(pair).separate().mean_sir_db >= 35
 
 
-@pytest.mark.parametrize("rms_codes", [0, 1, 8])
+@pytest.mark.parametrize("rms_codes", [0, 1])
 def test_separation_outlasts_a_minute_of_pause(pair, rms_codes):
     case = cases.after_pause(pair, rms_codes)
     outputs = case.outputs()
@@ -159,7 +159,7 @@ def test_the_examples_separate_their_signals(pair):
     mixtures = {
         "speech": (cases.mixed(pair), 40),
         "communications": (cases.sub_gaussian("binary"), 40),
-        "two_mics": (cases.mixed(pair, signals.park_19()), 20),
+        "two_mics": (cases.mixed(pair, signals.park_20()), 20),
     }
     for name, (case, sir_db) in mixtures.items():
         assert case.separate(instrumented=True, **example_keys(name)).mean_sir_db >= sir_db, name

@@ -57,7 +57,7 @@ def step(problem: Problem) -> float:
     if problem.taps > 1:
         exponent = (13 if problem.conditioned else 14) + problem.channel_octaves - 1
         # Every tap adds noise, and a direct filter that whitens speech is barely stable.
-        exponent += (problem.taps > 1024) + 3 * problem.full_direct_filters
+        exponent += (problem.taps > 512) + 3 * problem.full_direct_filters
     elif problem.conditioned:
         # Every other output disturbs a row, so more channels need a smaller step.
         exponent = (11 if problem.score == "sign" else 10) + (problem.channel_octaves - 1) // 2
@@ -88,6 +88,8 @@ def update_delay(problem: Problem) -> int:
     stages += 2 * rule.times_weights + 8 * rule.variable_step
     # Each doubling of a row deepens its adder tree, and those of the columns and of the step.
     doublings = ceil(log2(problem.channels * min(problem.taps, 64))) - 1
+    # Many multipliers lie far apart, and get a register more on each side.
+    stages += 2 * (problem.channels**2 * problem.taps > 40 and not rule.times_weights)
     return stages + doublings * (1 + 2 * rule.times_weights + 2 * rule.variable_step)
 
 
@@ -114,7 +116,9 @@ def operand_formats(problem: Problem, step_ceiling: float) -> dict[Point, Format
         "learning": learning,
     }
     if problem.conditioned:
-        formats["normalised"] = Format(12 if problem.multiplies_score else 10, 4)
+        # The bias of rounding down adds up over a filter's taps.
+        is_finer = problem.multiplies_score or problem.taps > 1
+        formats["normalised"] = Format(12 if is_finer else 10, 4)
     if problem.score == "tanh":
         formats["score"] = Format(12, 2)
     if problem.score == "cubic":
