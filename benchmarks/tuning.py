@@ -96,7 +96,7 @@ def fit():
     counts = np.array([[parts(design)[part] for part in LUTS_EACH] for design in designs])
     shares = counts / np.array([[real_luts(design)] for design in designs])
     present = np.array(list(LUTS_EACH.values()))
-    pull = 0.04 * np.diag(1 / present)
+    pull = 0.1 * np.diag(1 / present)
     system, wanted = np.vstack([shares, pull]), np.r_[np.ones(len(designs)), pull @ present]
     fitted = lsq_linear(system, wanted, bounds=(0.02 * present, np.inf)).x
     for part, luts in zip(LUTS_EACH, fitted, strict=True):

@@ -12,31 +12,34 @@ from fxbss.spec.design import Design
 
 # LUTs for each unit of a part, fitted to synthesis by `python -m benchmarks.tuning --fit`.
 LUTS_EACH = {
-    "core": 20.0,
-    "adders": 3.0,
-    "adder bits": 1.0,
-    "multiplexer bits": 1.0,
-    "masked bits": 0.5,
-    "other logic bits": 0.7,
-    "tested bits": 0.12,
-    "preset bits": 0.3,
-    "LUT RAMs": 6.0,
-    "LUT RAM multiplexer bits": 0.7,
+    "core": 15.2,
+    "adders": 3.52,
+    "adder bits": 1.09,
+    "multiplexer bits": 0.45,
+    "masked bits": 0.89,
+    "sign product bits": 0.74,
+    "other logic bits": 0.71,
+    "tested bits": 0.1,
+    "preset bits": 0.28,
+    "LUT RAMs": 5.55,
+    "LUT RAM multiplexer bits": 0.86,
     "shared factor bits": 0.7,
-    "logic product bits": 2.0,
+    "logic product bits": 5.38,
     "wide product bits": 1.0,
-    "outlet bits": 1.0,
-    "sequencer": 60.0,
-    "control bus": 300.0,
-    "staged bits": 3.0,
+    "outlet bits": 0.58,
+    "sequencer": 56.6,
+    "control bus": 281.0,
+    "staged bits": 3.28,
 }
 DSP_OPERAND_BITS = 18
 # The share of an ECP5 that a DSP block takes, in LUTs, is far more; this only has to keep the
 # search from spending one to save a few LUTs.
 _LUTS_A_DSP = 100
 _LUTS_A_BIT = 0.5
-# A LUT RAM is 16 words of 4 bits. Past this many, Yosys takes a block RAM.
-_MOST_LUT_RAMS = 32
+# Yosys chooses between LUT RAM and block RAM by these prices: for a column of 16 bits, for a bit
+# of the multiplexer between such columns, and for a block.
+_COLUMN_PRICE, _MULTIPLEXER_PRICE, _BLOCK_PRICE = 1, 0.5, 128
+_BLOCK_SHAPES = ((36, 512), (18, 1024), (9, 2048), (4, 4096))
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def parts(design: Design) -> Counter[str]:
         counts.update(_of_operation(wire))
         if wire.kind == "read":
             table = core.graph.tables[wire]
-            counts.update(_of_memory(table.width, table.depth))
+            counts.update(_of_memory(table.width, table.depth, registered=table.registered))
         elif wire.kind == "update":
             slots = core.graph.states[wire].slots
             if slots > MOST_SLOTS_IN_REGISTERS:
@@ -104,7 +107,10 @@ def _of_operation(wire: Wire) -> Counter[str]:
     if len(wire.inputs) == 1:
         return Counter({"other logic bits": max(wire.width, wire.inputs[0].width)})
     width = wire.width - min(map(_padding, words), default=0)
-    return Counter({"multiplexer bits" if len(words) > 1 else "masked bits": width})
+    counts = Counter({"multiplexer bits" if len(words) > 1 else "masked bits": width})
+    if len(wire.inputs) == 3 and wire.inputs[0].width == 2 and wire.width > 2:
+        counts["sign product bits"] = wire.width
+    return counts
 
 
 def _padding(wire: Wire) -> int:
@@ -120,10 +126,12 @@ def _padding(wire: Wire) -> int:
     return _padding(source) if wire.span[:2] == source.span[:2] else 0
 
 
-def _of_memory(width: int, depth: int) -> Counter[str]:
+def _of_memory(width: int, depth: int, *, registered: bool = True) -> Counter[str]:
     banks = ceil(depth / 16)
     rams = banks * ceil(width / 4)
-    if depth == 1 or rams > _MOST_LUT_RAMS:
+    blocks = min(ceil(width / bits) * ceil(depth / words) for bits, words in _BLOCK_SHAPES)
+    price = width * (_COLUMN_PRICE * banks + _MULTIPLEXER_PRICE * (banks - 1))
+    if depth == 1 or (registered and price > _BLOCK_PRICE * blocks):
         return Counter()
     return Counter({"LUT RAMs": rams, "LUT RAM multiplexer bits": (banks - 1) * width})
 
