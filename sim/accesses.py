@@ -99,7 +99,10 @@ class Accesses:
         stored, limit = self._spec.formats["accumulator"], self._spec.weight_limit
         edges = [stored.lowest, stored.highest, limit, limit - 1, -limit, -limit - 1, 0]
         moderate = [stored.code(self._random.uniform(-1.5, 1.5)) for _ in edges]
-        return int(self._random.choice([*edges, *moderate, self._word(), self._word()])) % 2**32
+        return (
+            int(self._random.choice(np.array([*edges, *moderate, self._word(), self._word()])))
+            % 2**32
+        )
 
     def _timed(self, register: Register, word: int) -> list[Access]:
         return [self._write(register, word), self._read(APPLIED_AT)]

@@ -80,8 +80,10 @@ class _Comparer:
             if trace.broken >> bit & 1:
                 since = self._subject.patience_cycles if rule == "hung" else 0
                 self._differs(meaning, sample=self._start, cycle=trace.cycles - since - 1)
-        if not self._result.samples and not self._result.mismatches:
-            self._differs("no sample was compared", sample=0, cycle=trace.cycles)
+        due = sum(len(phase.codes) for phase in script.phases if phase.cut is None)
+        if self._result.samples < max(due, 1) and not trace.broken:
+            counts = {"model": due, "core": self._result.samples}
+            self._differs("number of outputs", sample=self._start, cycle=trace.cycles, **counts)
         self._result.corners = self._reference.corners
         return self._result
 

@@ -111,7 +111,10 @@ class _Draw:
                 fewer = max(form.integer_bits + self._random.integers(-3, 2), 1)
                 self._try_table("integer_bits", point, self._pick([fewer] * 4 + [self._up_to(16)]))
             if self._chance(0.75):
-                near, any_length = form.bits + self._random.integers(-7, 3), 1 + self._up_to(47)
+                near, any_length = (
+                    form.bits + int(self._random.integers(-7, 3)),
+                    1 + self._up_to(47),
+                )
                 wanted = {"smallest": 2, "near": near, "any": any_length}[style]
                 # The nearest length that is allowed, which is how the limits themselves are hit.
                 for bits in range(wanted, form.bits, 1 if wanted < form.bits else -1):
@@ -143,4 +146,4 @@ class _Draw:
         return min(int((highest + 1) ** self._random.random()), highest)
 
     def _pick(self, choices: Sequence[Any]) -> Any:
-        return choices[self._random.integers(len(choices))]
+        return choices[int(self._random.integers(len(choices)))]

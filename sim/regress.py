@@ -1,10 +1,13 @@
 """Co-simulating many designs: a folder of design files, or seeded random ones."""
 
+import io
 import shlex
+import threading
 import time
 import traceback
 from collections import Counter
 from concurrent.futures import Executor
+from contextlib import nullcontext, redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -89,6 +92,14 @@ def regress(cases: list[Case], executor: Executor) -> list[Outcome]:
 
 
 def run_case(case: Case) -> Outcome:
+    # Each worker naming each of its waits would bury the progress bar. Only a worker with a
+    # process to itself can be silenced.
+    is_alone = threading.current_thread() is threading.main_thread()
+    with redirect_stderr(io.StringIO()) if is_alone else nullcontext():
+        return _outcome(case)
+
+
+def _outcome(case: Case) -> Outcome:
     start, engine = time.monotonic(), ENGINES[case.engine]
     text, report, error = "", None, None
     try:

@@ -18,7 +18,7 @@ _STANDARD_PHASE, _RECORDING_PHASE = 1024, 8192
 _PATTERN_LENGTH = 2048
 # About how long a row takes to run away at the default step.
 _RUNAWAY_SAMPLES = 12_000
-_MOST_STRAINS, _TRIALS = 4, 12
+_MOST_STRAINS, _TRIALS = 4, 24
 _PACES = ("gaps", "stalls", "both", "wary", "bursts", "full")
 
 
