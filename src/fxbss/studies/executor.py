@@ -5,6 +5,7 @@ import signal
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager, suppress
@@ -82,6 +83,8 @@ def _local(workers: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks threads nor runs the user's script again.
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
+    # loky renews a worker that has grown, between jobs. That is harmless, and no news to the user.
+    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
     # A killed worker cannot remove its temporary files, so it gets a folder that we remove.
     with tempfile.TemporaryDirectory(prefix="fxbss-", ignore_cleanup_errors=True) as scratch:
         pool = ProcessPoolExecutor(
