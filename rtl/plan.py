@@ -22,6 +22,8 @@ MOST_PARALLEL_WEIGHTS = 1100
 MOST_LANES = 256
 # Above this, weights in registers cost more than any multiplier that they might save.
 MOST_WEIGHTS_TO_PREFER_PARALLEL = 64
+# More multipliers than this fill a large part of a large device.
+CROWD = 40
 # How many times slower than the reference ECP5 the slowest device is, margin included.
 SLOWEST_DEVICE = 6.0
 
@@ -97,9 +99,11 @@ def _parallel(design: Design, budget: int) -> Plan:
     datapath = Parallel(design.spec)
     # A short update delay leaves fewer stages in the loop, so each has to do more.
     period = _period(design)
-    last_stage = schedule(datapath.graph, period)
+    products = sum(wire.kind == "multiply" for wire in datapath.graph.nodes)
+    at_full_speed = budget == 1 and period == SHORTEST_PERIOD and design.dsp_blocks
+    last_stage = schedule(datapath.graph, period, spaced=at_full_speed and products > CROWD)
     while gap_needed(datapath.graph):
-        period *= 1.1
+        period *= 1 if datapath.graph.spaced else 1.1
         last_stage = schedule(datapath.graph, period)
     sharing = share(datapath.graph, budget, dsp_blocks=design.dsp_blocks)
     return Plan(datapath=datapath, sharing=sharing, last_stage=last_stage, gap=0)

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from fxbss.rtl.dataflow.circuit import TEMPORARY
+from fxbss.rtl.dataflow.circuit import TEMPORARY, UNSHARED
 
 LONGEST_EXPRESSION = 90
 
@@ -41,7 +41,10 @@ def tidy(text: str, module: str, ports: Sequence[tuple[str, str, int]]) -> str:
 
     netlist = _Netlist(assigned, {name for name, found in declared.items() if not found[3]})
     netlist.count_uses([rest, *registers.values()])
-    clocked = [netlist.statement(register, value) for register, value in registers.items()]
+    blocks: dict[str, list[str]] = {}
+    for register, value in registers.items():
+        attribute = "(* keep *) " * (UNSHARED in register)
+        blocks.setdefault(attribute, []).append(f"    {netlist.statement(register, value)}\n")
     wires = netlist.wires()
 
     header = []
@@ -60,9 +63,11 @@ def tidy(text: str, module: str, ports: Sequence[tuple[str, str, int]]) -> str:
             ),
             f"\n{rest}\n",
             *(f"  assign {name} = {value};\n" for name, value in wires.items()),
-            "\n  always @(posedge aclk) begin\n",
-            *(f"    {statement}\n" for statement in clocked),
-            "  end\nendmodule\n",
+            *(
+                f"\n  {attribute}always @(posedge aclk) begin\n{''.join(statements)}  end\n"
+                for attribute, statements in blocks.items()
+            ),
+            "endmodule\n",
         ]
     )
 

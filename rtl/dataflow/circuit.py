@@ -10,6 +10,8 @@ from fxbss.rtl.dataflow.wire import resized
 
 # Ends the name of a wire that the emitted Verilog may fold away.
 TEMPORARY = "_part"
+# Marks a register that synthesis must not merge with its copies.
+UNSHARED = "_copy"
 
 
 class Circuit:

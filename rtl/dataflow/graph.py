@@ -59,6 +59,7 @@ class Graph:
         self.states: dict[Wire, State] = {}
         self.tables: dict[Wire, Table] = {}
         self.hazards: list[Hazard] = []
+        self.spaced = False  # set by `schedule`
         self.built: dict[Any, Wire] = {}
 
     def add(self, wire: Wire) -> Wire:

@@ -11,7 +11,7 @@ from typing import Any
 
 from amaranth import Cat, Mux, Signal, Value, signed
 
-from fxbss.rtl.dataflow.circuit import TEMPORARY, Circuit, choose
+from fxbss.rtl.dataflow.circuit import Circuit, choose
 from fxbss.rtl.dataflow.graph import Graph
 from fxbss.rtl.dataflow.wire import Wire, reduce_tree, resized
 
@@ -123,9 +123,8 @@ class Multipliers:
                 choices = [
                     products[served.get(turn, spare)][side] for turn in range(max(served) + 1)
                 ]
-                factors.append(
-                    circuit.wire(f"factor{TEMPORARY}", choose(self._turn, choices), signed(width))
-                )
+                factor = resized(choose(self._turn, choices), width).as_signed()
+                factors.append(circuit.wire("factor", factor) if len(choices) > 1 else factor)
             result = circuit.wire("multiplier", self._multiply(*factors))
             for turn, wire in served.items():
                 product = result

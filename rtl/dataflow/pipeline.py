@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from amaranth import Const, Mux, Signal, Value
 
-from fxbss.rtl.dataflow.circuit import TEMPORARY, Circuit, held_unless
+from fxbss.rtl.dataflow.circuit import TEMPORARY, UNSHARED, Circuit, held_unless
 from fxbss.rtl.dataflow.graph import Graph, State, Table
 from fxbss.rtl.dataflow.multipliers import Multipliers
-from fxbss.rtl.dataflow.schedule import SHALLOW_TABLE, address_stage
+from fxbss.rtl.dataflow.schedule import SHALLOW_TABLE, SPACED_STAGES, address_stage
 from fxbss.rtl.dataflow.wire import Wire
 
 # State with more slots than this goes in RAM.
@@ -91,17 +91,26 @@ class Pipeline:
             return self._read(self._graph.tables[wire])
         if wire.kind == "write":
             return self._write(self._graph.tables[wire], wire)
-        inputs = [self.value(each, wire.stage) for each in wire.inputs]
         if wire.kind == "multiply":
-            product = circuit.signal(wire.name or f"{wire.serves}_product", wire.span.shape)
-            self._products[wire] = (inputs[0], inputs[1], product)
-            return product
+            return self._multiply(wire)
+        inputs = [self.value(each, wire.stage) for each in wire.inputs]
         if wire.kind in ("wiring", "source") and not wire.name:
             return self._shaped(wire, wire.build(*inputs))
         value = circuit.wire(_name(wire), wire.build(*inputs), wire.span.shape)
         if wire.kind == "update":
             self._keep(self._graph.states[wire], value, *inputs[:3])
         return value
+
+    def _multiply(self, wire: Wire) -> Value:
+        circuit, spaced = self._circuit, self._graph.spaced
+        a, b = (self.value(each, wire.stage - spaced * SPACED_STAGES) for each in wire.inputs)
+        if spaced:
+            a, b = (circuit.delayed(f"factor{UNSHARED}", each, self._tick) for each in (a, b))
+        product = circuit.signal(wire.name or f"{wire.serves}_product", wire.span.shape)
+        self._products[wire] = a, b, product
+        for _ in range(spaced * (SPACED_STAGES - 1)):
+            product = circuit.delayed("held_product", product, self._tick)
+        return product
 
     def _recall(self, state: State) -> Signal:
         shape = state.old.span.shape

@@ -10,10 +10,17 @@ from fxbss.rtl.dataflow.wire import LUT_DELAY, MULTIPLIER_DELAY, Wire
 SHORTEST_PERIOD = MULTIPLIER_DELAY
 # A table up to this deep is taken to be in LUTs; block RAM is as slow to read as a multiplier.
 SHALLOW_TABLE = 64
+# The factors' own registers, the product's, and one to carry it away.
+SPACED_STAGES = 3
 
 
-def schedule(graph: Graph, period: float) -> int:
-    """Put every node as early as `period` allows, and return the number of the last stage."""
+def schedule(graph: Graph, period: float, *, spaced: bool = False) -> int:
+    """Put every node as early as `period` allows, and return the number of the last stage.
+
+    `spaced` gives each multiplier registers of its own on both sides, for the placer to put beside
+    it when the multipliers are so many that they lie far from their logic.
+    """
+    graph.spaced = spaced
     position = 0
     while position < len(graph.nodes):
         wire = graph.nodes[position]
@@ -27,6 +34,8 @@ def schedule(graph: Graph, period: float) -> int:
         if wire.kind == "read" and (table := graph.tables[wire]).registered:
             wire.stage += 1
             wire.ready = 0.0 if table.depth <= SHALLOW_TABLE else MULTIPLIER_DELAY - 1
+        elif wire.kind == "multiply" and spaced:
+            wire.stage, wire.ready = wire.stage + SPACED_STAGES, 0.0
         position += 1
     return max(wire.stage for wire in graph.nodes)
 
