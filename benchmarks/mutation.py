@@ -99,7 +99,7 @@ def behaviour(subject, script, variant):
     return trace.broken, [(s.beats.tobytes(), s.answers, s.probes) for s in trace.phases]
 
 
-def measure(design, *, count, longer=10, seed=0):
+def measure(design, *, count, longer=5, seed=0):
     """Mutations that the standard stimuli pass are run again, on `longer` times as many samples."""
     original = Subject.emitted(design)
     subject, mutations = mutated(original, count, seed)

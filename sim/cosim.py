@@ -134,7 +134,9 @@ def check_samples(samples: int | None) -> None:
 def default_samples(subject: Subject, engine: Engine, seconds: float = DEFAULT_SECONDS) -> int:
     """As many as the design needs, as far as the engine gets in about so many seconds."""
     affordable = int(seconds / (2 * engine.sample_seconds(subject)))
-    return max(min(affordable, stimuli.thorough_samples(subject)), stimuli.fewest_samples(subject))
+    if affordable < (thorough := stimuli.thorough_samples(subject)):
+        return max(affordable, stimuli.fewest_samples(subject))
+    return thorough + min(affordable // 50, stimuli.gate_walk_samples(subject))
 
 
 def _shortfall(subject: Subject, engine: Engine) -> list[str]:

@@ -56,17 +56,21 @@ class Samples:
 
         The last channel is far weaker than the others, which raises its balance.
         """
-        assert self._spec.conditioning
         lowest, highest = self._spec.gate_levels
-        # The gate looks at the start of each period, so the level changes soon after that.
-        period = np.arange(count) + (7 << self._spec.conditioning.gate_shift - 3)
-        period >>= self._spec.conditioning.gate_shift
+        period = self._gate_periods(count)
         climbing = period < 2 * (highest - lowest + 2)
         faint = 2.0 ** -self._random.integers(4, self._spec.input_bits, period.max(initial=0) + 1)
         gain = np.where(climbing, np.where(period % 2, 1, 2**-3), faint[period] * (period % 2))
         values = self._sources(count) * gain[:, None]
         values[:, -1] /= 512
         return self._codes(values)
+
+    def random_levels(self, count: int) -> Codes:
+        """Another level each time that the gate looks, so that it meets them all."""
+        period, channels = self._gate_periods(count), self._spec.channels
+        octaves = self._random.uniform(-3, self._spec.input_bits, (period.max(initial=0) + 1, 1))
+        octaves = octaves + self._random.exponential(1, (len(octaves), channels))
+        return self._codes(self._mixed(count) * 2 ** -octaves[period])
 
     def zeros(self, count: int) -> Codes:
         return np.zeros(self._shape(count), np.int32)
@@ -115,6 +119,12 @@ class Samples:
     def one_channel(self, count: int) -> Codes:
         live = self._random.integers(self._spec.channels)
         return self.noise(count) * (np.arange(self._spec.channels) == live)
+
+    def _gate_periods(self, count: int) -> NDArray[np.int64]:
+        """A number for each sample, which goes up soon after the gate has looked at the level."""
+        assert self._spec.conditioning
+        shift = self._spec.conditioning.gate_shift
+        return np.arange(count) + (7 << shift - 3) >> shift
 
     def _shape(self, count: int) -> tuple[int, int]:
         return count, self._spec.channels

@@ -29,6 +29,11 @@ def thorough_samples(subject: Subject) -> int:
     return needed + 16 * (spec.update_delay + spec.taps)
 
 
+def gate_walk_samples(subject: Subject) -> int:
+    """Further samples, for a fast engine: the gate has many cases and takes one in each period."""
+    return 300_000 if subject.design.spec.conditioning else 0
+
+
 def fewest_samples(subject: Subject) -> int:
     """Enough for updates to reach the weights."""
     return 4 * (subject.design.spec.update_delay + 8)
@@ -66,6 +71,15 @@ class _Writer:
                 yield self._phase("recording", piece[paused:], "full")
 
     def standard(self, samples: int) -> Iterator[Phase]:
+        spare = max(samples - thorough_samples(self._subject), 0)
+        walk = min(spare, gate_walk_samples(self._subject))
+        yield from self._essentials(samples - walk)
+        if walk:
+            yield self._cut(0)
+            codes = self._samples.random_levels(walk)
+            yield from self._stretch("random levels", codes, controlled=False)
+
+    def _essentials(self, samples: int) -> Iterator[Phase]:
         """Long stretches come first, so that each reset has a rich state to clear."""
         restarts = self._restarts(samples)
         samples -= len(restarts) * self._proving_samples
