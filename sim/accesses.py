@@ -92,7 +92,7 @@ class Accesses:
     def _index(self) -> int:
         row, column = self._random.integers(self._spec.channels, size=2).tolist()
         taps = self._spec.filter_taps(row, column)
-        tap = self._random.choice([0, taps - 1, self._random.integers(taps)])
+        tap = self._random.choice([0, taps - 1, int(self._random.integers(taps))])
         return registers.WEIGHT_INDEX.pack(row=row, column=column, tap=tap)
 
     def _weight(self) -> int:
