@@ -74,6 +74,8 @@ def _update_row(state: Any, shape: Any, i: int, terms: Any, gradients: Any) -> N
         _update_filters(state, shape, i, terms)
     else:
         gain = core.step_gain * terms.step if shape.variable_step else core.step_gain
+        if shape.conditioned and rarely(core.count < core.warm_up_samples):
+            gain *= 1 << core.warm_up_octaves
         update_run(core, accumulators, gradients[i], gain, shape.channels, shape.observing)
 
 

@@ -50,6 +50,7 @@ _CLIPPED_AT_ONSETS = {
 _COUNTS = (
     *EVENTS,
     *("taps", "direct_taps", "adapts_diagonal", "step_as_shift", "tapers", "frozen", "bypassed"),
+    *("warm_up_octaves", "warm_up_samples"),
     *("dc_shift", "emphasis_shift", "envelope_shift", "gate_mask", "onset_octaves", "gate_margin"),
     *("gate_floor", "gate_ceiling", "top_level", "balance_shift", "balance_top"),
     *("count", "slot", "newest", "position", "gate", "earlier_level"),
@@ -119,6 +120,7 @@ def _set_constants(core: Any, spec: Specification) -> None:
     core["adapts_diagonal"] = spec.rule.adapts_diagonal
     core["weight_one"] = formats["weight"].code(1)
     core["limit"] = np.inf if floating and not spec.conditioning else spec.weight_limit
+    core["warm_up_octaves"], core["warm_up_samples"] = spec.warm_up_octaves, spec.warm_up_samples
     core["tapers"] = len(spec.taper)
     core["taper"][: len(spec.taper) + 2] = (0, *spec.taper, spec.taps)
 

@@ -171,7 +171,7 @@ class Folded(Datapath):
         (staged,) = unpack(graph.read(self._staging, address), [stored])
         states = []
         for lane, (gradient, place) in enumerate(zip(gradients, self._places, strict=True)):
-            change = stages.increment(spec, self.settings, gradient, step, place.tap)
+            change = stages.increment(spec, self._frames, self.settings, gradient, step, place.tap)
             loads = token.loading & token.copied_lane.equals(lane) & place.exists
             preset = restarts | loads, loads.select(staged, self._initial_weight(lane))
             states.append(

@@ -125,7 +125,9 @@ class Parallel(Datapath):
         presets = [restart & ~holds for restart in restarts]
         stored = {}
         for (i, j, k), gradient in gradients.items():
-            change = stages.increment(spec, self.settings, gradient, step, graph.constant(k))
+            change = stages.increment(
+                spec, self._frames, self.settings, gradient, step, graph.constant(k)
+            )
             code = spec.initial_code(i, j, k)
             self._accumulators[i, j, k] = state = stages.accumulate(
                 spec,

@@ -15,6 +15,7 @@ from fxbss.rtl.arithmetic import (
     span_of,
 )
 from fxbss.rtl.dataflow.graph import State
+from fxbss.rtl.dataflow.ring import Frames
 from fxbss.rtl.dataflow.wire import Operand, Wire, any_of
 from fxbss.rtl.rhythm import Rhythm
 from fxbss.spec.specification import STEP_OCTAVES_DOWN, Specification
@@ -56,13 +57,21 @@ def take_sample(spec: Specification, channels: Rhythm, code: Wire) -> tuple[Wire
 
 
 def increment(
-    spec: Specification, settings: Settings, gradient: Wire, step: Operand, tap: Wire
+    spec: Specification,
+    frames: Frames,
+    settings: Settings,
+    gradient: Wire,
+    step: Operand,
+    tap: Wire,
 ) -> Wire:
     change = rules.apply_step(spec, gradient, step)
     octaves = gradient.graph.constant(0)
     for edge, lift in zip(spec.taper[::-1], range(1, len(spec.taper) + 1), strict=True):
         octaves = (tap < edge).select(lift, octaves)
     change = raised(change, octaves).scaled(-len(spec.taper))
+    if spec.warm_up_octaves:
+        warm = frames.at_least(spec.warm_up_samples)
+        change = warm.select(change, change.scaled(spec.warm_up_octaves))
     if spec.control:
         change = raised(change, settings.step_lift).scaled(-STEP_OCTAVES_DOWN)
     return quantised(change, spec.increment_format).named("increment")

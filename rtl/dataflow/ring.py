@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 
 from fxbss.rtl.dataflow.graph import Graph, Hazard, Table
-from fxbss.rtl.dataflow.wire import Operand, Span, Wire, concatenate
+from fxbss.rtl.dataflow.wire import FLAG, Operand, Span, Wire, concatenate
 
 # With a lag this short, a registered read would take too much of the loop.
 SHORT_LAG = 4
@@ -42,6 +42,7 @@ class Frames:
 
     def __init__(self, graph: Graph, *, ticks: int = 1, end: Operand = 1) -> None:
         self.graph, self.ticks, self.end = graph, ticks, graph.wire(end)
+        self._thresholds: dict[int, Wire] = {}
         self._counters: dict[tuple[int, int], Wire] = {}
 
     def slot(self, count: int, *, ago: int = 0) -> Wire:
@@ -53,9 +54,12 @@ class Frames:
 
     def at_least(self, count: int) -> Wire:
         """Whether `count` frames have gone before this one."""
-        slots = 1 << (count - 1).bit_length()
-        arrives = self.slot(slots, ago=count).equals(slots - 1)
-        return self.graph.state("primed", Span(0, 1), lambda old: old | arrives, when=self.end).old
+        if count not in self._thresholds:
+            slots = 1 << (count - 1).bit_length()
+            arrives = self.slot(slots, ago=count).equals(slots - 1)
+            reached = self.graph.state("reached", FLAG, lambda old: old | arrives, when=self.end)
+            self._thresholds[count] = reached.old
+        return self._thresholds[count]
 
 
 class Ring:

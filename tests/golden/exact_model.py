@@ -94,6 +94,8 @@ class ExactModel:
         if "gradient" in spec.formats:
             gradients = {at: self.rounded("gradient", value) for at, value in gradients.items()}
         step = self.adapt_step(gradients) if spec.variable_step else Fraction(spec.step)
+        if n + 1 + spec.update_delay < spec.warm_up_samples:
+            step *= 2**spec.warm_up_octaves
         moves = {
             at: step * value / 2 ** sum(at[2] >= edge for edge in spec.taper)
             for at, value in gradients.items()

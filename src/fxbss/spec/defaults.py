@@ -33,6 +33,12 @@ class Problem:
         return self.score in ("tanh", "cubic")
 
     @property
+    def warms_up(self) -> bool:
+        """Whether a fast start and a smaller step beat one step. With more rows, it upsets them."""
+        is_pair = self.channels == 2 and self.taps == 1
+        return is_pair and self.conditioned and self.score == "sign" and not self.rule.times_weights
+
+    @property
     def channel_octaves(self) -> int:
         return ceil(log2(self.channels))
 
@@ -49,7 +55,12 @@ def conditioning(problem: Problem) -> Conditioning:
         return Conditioning(dc_shift=10, emphasis_shift=5)
     # Two rows can be steered harder than many, and then solve more ill-conditioned matrices.
     return Conditioning(
-        dc_shift=10, emphasis_shift=5, balance_threshold=0.75, scale_shift=1, diagonal_floor=2**-6
+        dc_shift=10,
+        emphasis_shift=5,
+        balance_threshold=0.75,
+        scale_shift=1,
+        diagonal_floor=2**-6,
+        warm_up_octaves=3 * problem.warms_up,
     )
 
 
@@ -58,6 +69,8 @@ def step(problem: Problem) -> float:
         exponent = (13 if problem.conditioned else 14) + problem.channel_octaves - 1
         # Every tap adds noise, and a direct filter that whitens speech is barely stable.
         exponent += (problem.taps > 512) + 3 * problem.full_direct_filters
+    elif problem.warms_up:
+        exponent = 12
     elif problem.conditioned:
         # Every other output disturbs a row, so more channels need a smaller step.
         exponent = (11 if problem.score == "sign" else 10) + (problem.channel_octaves - 1) // 2

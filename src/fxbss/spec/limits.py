@@ -93,7 +93,8 @@ def _intermediate_bits(spec: Specification) -> list[tuple[str, int]]:
         bounds.append(("score", product("gradient", factors=(score, signal), terms=2)))
 
     gradient = formats.get("gradient", signal)
-    integer_bits = gradient.integer_bits + 2 + (STEP_OCTAVES_UP if spec.control else 0)
+    integer_bits = gradient.integer_bits + 2 + spec.warm_up_octaves
+    integer_bits += STEP_OCTAVES_UP if spec.control else 0
     fraction_bits = gradient.fraction_bits + 2 + len(spec.taper)
     fraction_bits += STEP_OCTAVES_DOWN if spec.control else 0
     if spec.variable_step:

@@ -61,7 +61,8 @@ STEP = Register(
             0,
             6,
             f"The step is 2^-exponent, clamped to between {2**STEP_OCTAVES_UP} times and "
-            f"1/{2**STEP_OCTAVES_DOWN} of the design's. A variable step is scaled by that ratio.",
+            f"1/{2**STEP_OCTAVES_DOWN} of the design's. A variable step, or a warm-up's, "
+            "is scaled by that ratio.",
         ),
     ),
 )

@@ -44,6 +44,9 @@ class Conditioning:
     row_low: float = 1.0
     row_high: float = 1.25
     diagonal_floor: float = 0.125
+    # The step is warm_up_octaves larger for the first 2^warm_up_shift samples after reset.
+    warm_up_octaves: int = 0
+    warm_up_shift: int = 15
     # The step halves at each of these taps.
     taper: tuple[int, ...] = (16, 64, 512, 1024)
 
@@ -125,6 +128,14 @@ class Specification:
     def taper(self) -> tuple[int, ...]:
         edges = self.conditioning.taper if self.conditioning else ()
         return tuple(edge for edge in edges if edge < self.taps)
+
+    @property
+    def warm_up_octaves(self) -> int:
+        return self.conditioning.warm_up_octaves if self.conditioning else 0
+
+    @property
+    def warm_up_samples(self) -> int:
+        return 1 << self.conditioning.warm_up_shift if self.conditioning else 0
 
     @property
     def channel_octaves(self) -> int:
