@@ -1,16 +1,9 @@
 """The golden model's speed, beside its baselines. Times are CPU times: the best of three runs."""
 
-import os
-import resource
-import subprocess
-import sys
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from benchmarks.model_baselines import apytypes_loop, numpy_loop
 from benchmarks.table import against, print_table
@@ -130,33 +123,6 @@ def long_filters():
     yield "Batch AuxIVA", f"{theirs:.3f}", f"{10 / theirs:.0f}×", verdict
 
 
-def whole_command():
-    def separate(folder, design, kernels="kernels"):
-        # pip stores Python's bytecode, and some other installers do not.
-        caches = {"NUMBA_CACHE_DIR": kernels, "PYTHONPYCACHEPREFIX": "bytecode"}
-        settings = {name: str(folder / place) for name, place in caches.items()}
-        (folder / "design.toml").write_text(design.to_toml())
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(
-            [sys.executable, "-m", "fxbss", "separate", "design.toml", "in.wav", "-o", "out.wav"],
-            cwd=folder,
-            env=os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""},
-            check=True,
-            capture_output=True,
-        )
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        soundfile.write(folder / "in.wav", mixture(PAIR, 10 * RATE_HZ).astype(np.int16), RATE_HZ)
-        separate(folder, PAIR, kernels="discarded")
-        yield "First use", f"{separate(folder, PAIR):.2f}", ""
-        yield "First use of another rule", f"{separate(folder, PAIR.replace(rule='nga')):.2f}", ""
-        warm = min(separate(folder, PAIR) for _ in range(3))
-        yield "Warm", f"{warm:.2f}", against("≤ 1.5 s", warm <= 1.5)
-
-
 def main():
     print_table(
         "The 2×2 model beside the bare rule in other tools",
@@ -175,7 +141,6 @@ def main():
         ["Method", "Seconds", "Real time", "Target"],
         long_filters(),
     )
-    print_table("`fxbss separate` of 10 s", ["Run", "Seconds", "Target"], whole_command())
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import pytest
 
 from fxbss import Design
 from fxbss.errors import DesignError
+from fxbss.rtl.dataflow.schedule import SHORTEST_PERIOD, gap_needed, schedule
 from fxbss.rtl.plan import plan
 from fxbss.spec.rules import RULES
 
@@ -42,7 +43,9 @@ def test_the_sign_natural_gradient_uses_its_rank_one_structure(score, most):
 @pytest.mark.parametrize(("rule", "score"), HARDWARE)
 def test_the_default_delay_leaves_room_for_every_stage(rule, score, channels, conditioning):
     keys = {"rule": rule, "score": score, "channels": channels, "conditioning": conditioning}
-    assert planned(**keys).last_stage == planned(**keys, update_delay=60).last_stage
+    graph = planned(**keys).graph
+    schedule(graph, SHORTEST_PERIOD)
+    assert gap_needed(graph) == 0
 
 
 def test_a_shorter_delay_leaves_fewer_stages():
