@@ -59,6 +59,18 @@ def normalise(core: Any, channel: Any, level: int, held: bool, observing: bool) 
 
 
 @inlined
+def row_gain(core: Any, row: int) -> int:
+    """1 for the louder of two rows, which has little to learn from the other; else 2^ease."""
+    return 1 if (core.lead < 0) == (row == 1) else 1 << core.ease_octaves
+
+
+@inlined
+def follow_lead(core: Any, lead: Any) -> None:
+    """`lead` is by how much output 0 is louder than output 1 in this sample."""
+    core.lead += lead - shift_down(core.lead, core.envelope_shift)
+
+
+@inlined
 def scale_push(core: Any, largest: Any, may_shrink: bool) -> int:
     """Which way a row's scale should move, to keep its largest weight near 1."""
     if largest < core.row_low:

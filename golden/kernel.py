@@ -59,7 +59,7 @@ def _update_filters(state: Any, shape: Any, i: int, terms: Any) -> None:
         for stretch in range(core.tapers + 1):
             first, end = core.taper[stretch], min(core.taper[stretch + 1], taps)
             accumulators = state.accumulators[i, j * core.taps + first :]
-            gain = core.step_gain * (1 << core.tapers - stretch)
+            gain = core.step_gain * terms.step * (1 << core.tapers - stretch)
             update_run(core, accumulators, gradients[first:], gain, end - first, shape.observing)
 
 
@@ -98,6 +98,7 @@ def _filter_row(state: Any, shape: Any, i: int) -> tuple[Any, Any]:
 @inlined
 def _queue_terms(state: Any, shape: Any, queued: Any) -> None:
     core = state.core[0]
+    lead = 0 * core.one
     level, held = 0, False
     if shape.conditioned:
         total = 0 * core.one
@@ -109,6 +110,9 @@ def _queue_terms(state: Any, shape: Any, queued: Any) -> None:
         signal, learns = channel.signal, True
         if shape.conditioned:
             signal, learns = conditioning.normalise(core, channel, level, held, shape.observing)
+        if shape.has_taps:
+            terms.step = conditioning.row_gain(core, i)
+            lead += -magnitude(signal) if i else magnitude(signal)
         scored = rules.score(core, shape, channel.signal, signal)
         terms.score = scored * learns
         terms.partner = sign(channel.signal) if shape.signs_partner else signal
@@ -122,6 +126,8 @@ def _queue_terms(state: Any, shape: Any, queued: Any) -> None:
             terms.diagonal = rules.bare_diagonal(core, shape, scored, signal)
         if shape.observing:
             core.zero_signs += channel.signal == 0
+    if shape.has_taps and core.ease_octaves:
+        conditioning.follow_lead(core, lead)
 
 
 @inlined

@@ -50,7 +50,7 @@ _CLIPPED_AT_ONSETS = {
 _COUNTS = (
     *EVENTS,
     *("taps", "direct_taps", "adapts_diagonal", "step_as_shift", "tapers", "frozen", "bypassed"),
-    *("warm_up_octaves", "warm_up_samples"),
+    *("warm_up_octaves", "warm_up_samples", "ease_octaves"),
     *("dc_shift", "emphasis_shift", "envelope_shift", "gate_mask", "onset_octaves", "gate_margin"),
     *("gate_floor", "gate_ceiling", "top_level", "balance_shift", "balance_top"),
     *("count", "slot", "newest", "position", "gate", "earlier_level"),
@@ -58,7 +58,7 @@ _COUNTS = (
 _NUMBERS = (
     *("one", "signal_one", "weight_one", "diagonal_scale", "product_scale", "step_gain"),
     *("limit", "row_low", "row_high", "diagonal_floor", "balance_threshold"),
-    *("step_floor", "step_ceiling", "envelope", "step_size"),
+    *("step_floor", "step_ceiling", "envelope", "lead", "step_size"),
 )
 
 
@@ -121,6 +121,7 @@ def _set_constants(core: Any, spec: Specification) -> None:
     core["weight_one"] = formats["weight"].code(1)
     core["limit"] = np.inf if floating and not spec.conditioning else spec.weight_limit
     core["warm_up_octaves"], core["warm_up_samples"] = spec.warm_up_octaves, spec.warm_up_samples
+    core["ease_octaves"] = spec.ease_octaves
     core["tapers"] = len(spec.taper)
     core["taper"][: len(spec.taper) + 2] = (0, *spec.taper, spec.taps)
 
@@ -197,7 +198,7 @@ def _set_step(core: Any, spec: Specification, gradient_fraction: int) -> None:
     floating = core["one"].dtype.kind == "f"
     spare_octaves = STEP_OCTAVES_DOWN if spec.control else 0
     core["step_gain"] = 1 << spare_octaves
-    fraction = gradient_fraction + spare_octaves + len(spec.taper)
+    fraction = gradient_fraction + spare_octaves + spec.slowing_octaves
     if bounds := spec.variable_step:
         step, factor = spec.formats["step"], spec.formats["step_factor"]
         sizes = {"step_size": spec.step, "step_floor": bounds.floor, "step_ceiling": bounds.ceiling}

@@ -31,6 +31,17 @@ def _leaky_span(wire: Wire, shift: int) -> Span:
     return Span(min(wire.low, 0) << shift, (wire.high + 1 << shift) - 1, wire.fraction)
 
 
+def _leaky_sum(name: str, channels: Rhythm, parts: Sequence[Wire], shift: int) -> Wire:
+    """Of all channels' parts, as it was before this sample."""
+    summed = channels.sum(f"{name}_parts", parts)
+    return summed.graph.state(
+        name,
+        _leaky_span(summed, shift),
+        lambda old: old - shifted_down(old, shift) + summed,
+        when=channels.end,
+    ).old
+
+
 def block_dc(constants: Conditioning, channels: Rhythm, code: Wire) -> Wire:
     centred = []
 
@@ -55,13 +66,7 @@ def follow_level(spec: Specification, channels: Rhythm, signals: Sequence[Wire])
     constants, graph = spec.conditioning, signals[0].graph
     assert constants
     shift = constants.envelope_shift
-    summed = channels.sum("magnitudes", [magnitude(signal) for signal in signals])
-    envelope = graph.state(
-        "envelope",
-        _leaky_span(summed, shift),
-        lambda old: old - shifted_down(old, shift) + summed,
-        when=channels.end,
-    ).old
+    envelope = _leaky_sum("envelope", channels, [magnitude(signal) for signal in signals], shift)
     level = bit_length(shifted_down(envelope, shift)).named("level")
     floor, ceiling = spec.gate_levels
     lift = level.lookup(lambda level: spec.top_level - max(level, floor)).named("lift")
@@ -115,6 +120,19 @@ def normalise(
     )
     its_turn = both.lookup(lambda code: code & (1 << (code >> phase_bits)) - 1 == 0)
     return raised_and_quantised(common, boost, form).named("normalised"), its_turn & ~level.held
+
+
+def louder_rows(constants: Conditioning, channels: Rhythm, signals: Sequence[Wire]) -> list[Wire]:
+    """For each of two rows, whether it was the louder one before this sample."""
+    graph = signals[0].graph
+    if not constants.ease_octaves:
+        return [graph.constant(0)] * len(signals)
+    # Side by side, the place tells the rows apart; one after another, the end of the round does.
+    seconds = [graph.wire(row) for row in ((0, 1) if len(signals) == 2 else (channels.end,))]
+    sizes = [magnitude(signal) for signal in signals]
+    parts = [second.select(-size, size) for second, size in zip(seconds, sizes, strict=True)]
+    behind = _leaky_sum("lead", channels, parts, constants.envelope_shift) < 0
+    return [second.select(behind, ~behind) for second in seconds]
 
 
 def scale_push(constants: Conditioning, grows: Wire, shrinks: Wire) -> Wire:

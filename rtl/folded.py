@@ -61,8 +61,8 @@ class Folded(Datapath):
 
     def _modified_loop(self) -> stages.Row:
         spec, token, spans = self.spec, self._token, rules.term_spans(self.spec)
-        rows = self._channel_ring("pending_rows", [spans.score, spans.diagonal, spans.restart])
-        score, diagonal, restart = rows.read(token.row)
+        rows = self._channel_ring("pending_rows", [spans.score, *spans[2:]])
+        score, diagonal, restart, eased = rows.read(token.row)
         columns = [self._channel_ring("pending_partners", [spans.partner]) for _ in self._samples]
         partners = [
             ring.read(place.column)[0] for ring, place in zip(columns, self._places, strict=False)
@@ -74,8 +74,8 @@ class Folded(Datapath):
             rules.modified_gradient(spec, score, partner, diagonal, place.is_direct)
             for partner, place in zip(partners, self._places, strict=True)
         ]
-        row, terms, channel = self._separate(gradients, self.graph.constant(0), restart)
-        rows.write([terms.score, terms.diagonal, terms.restart], channel, when=self._row_end)
+        row, terms, channel = self._separate(gradients, stages.Pace(eased=eased), restart)
+        rows.write([terms.score, *terms[2:]], channel, when=self._row_end)
         for ring in columns:
             ring.write([terms.partner], channel, when=self._row_end)
         return row
@@ -83,7 +83,9 @@ class Folded(Datapath):
     def _natural_loop(self) -> stages.Row:
         restarts = self._channel_ring("pending_restarts", [rules.term_spans(self.spec).restart])
         passes = NaturalSweeps(self.sweep, self._token, self._frames)
-        row, terms, channel = self._separate(*passes.due(), *restarts.read(self._token.row))
+        gradients, step = passes.due()
+        (restart,) = restarts.read(self._token.row)
+        row, terms, channel = self._separate(gradients, stages.Pace(step=step), restart)
         restarts.write([terms.restart], channel, when=self._row_end)
         weights = [stages.weight_of(self.spec, state.new) for state in self._accumulators]
         self.step = passes.learn(terms, weights, channel, self._row_end)
@@ -91,11 +93,11 @@ class Folded(Datapath):
         return row
 
     def _separate(
-        self, gradients: Sequence[Wire], step: Wire, restart: Wire
+        self, gradients: Sequence[Wire], pace: stages.Pace, restart: Wire
     ) -> tuple[stages.Row, rules.Terms, Wire]:
         """Apply the update that is due, then filter. Returns a row, its terms and its number."""
         spec, row_end = self.spec, self._row_end
-        self._accumulators = self._accumulate(gradients, step, restart)
+        self._accumulators = self._accumulate(gradients, pace, restart)
         lanes = zip(self._accumulators, self._samples, self._places, strict=True)
         taps = [
             stages.Tap(state.new, stages.weight_of(spec, state.new), sample, place.is_direct)
@@ -153,7 +155,9 @@ class Folded(Datapath):
         written = graph.write(table, group, pack([sample], [sample.span]), arrives)
         return unpack(graph.read(table, group, after=[written]), [sample.span])[0]
 
-    def _accumulate(self, gradients: Sequence[Wire], step: Wire, restart: Wire) -> list[State]:
+    def _accumulate(
+        self, gradients: Sequence[Wire], pace: stages.Pace, restart: Wire
+    ) -> list[State]:
         spec, token, graph = self.spec, self._token, self.graph
         holds = self.settings.freeze | ~self._primed | ~token.live
         restarts = token.fresh | (restart & ~holds)
@@ -171,7 +175,7 @@ class Folded(Datapath):
         (staged,) = unpack(graph.read(self._staging, address), [stored])
         states = []
         for lane, (gradient, place) in enumerate(zip(gradients, self._places, strict=True)):
-            change = stages.increment(spec, self._frames, self.settings, gradient, step, place.tap)
+            change = stages.increment(spec, self._frames, self.settings, gradient, pace, place.tap)
             loads = token.loading & token.copied_lane.equals(lane) & place.exists
             preset = restarts | loads, loads.select(staged, self._initial_weight(lane))
             states.append(

@@ -63,7 +63,8 @@ class Parallel(Datapath):
             )
             for i, j, k in self._indices
         }
-        _, terms = self._separate(gradients, [terms.restart for terms in due], step=0)
+        paces = [stages.Pace(eased=terms.eased) for terms in due]
+        _, terms = self._separate(gradients, [terms.restart for terms in due], paces)
         ring.write([wire for each in terms for wire in each])
         self._finish()
 
@@ -74,7 +75,8 @@ class Parallel(Datapath):
         ring = Ring(self._frames, "pending", spans, self._lag)
         fields = ring.read()
         due = dict(zip(self._indices, fields, strict=False))
-        weights, terms = self._separate(due, fields[count:-1], step=fields[-1])
+        paces = [stages.Pace(step=fields[-1])] * spec.channels
+        weights, terms = self._separate(due, fields[count:-1], paces)
 
         sent = {index: terms[index[0]].partner * weight for index, weight in weights.items()}
         columns = [
@@ -117,7 +119,7 @@ class Parallel(Datapath):
         return history
 
     def _separate(
-        self, gradients: dict[Index, Wire], restarts: Sequence[Wire], step: Operand
+        self, gradients: dict[Index, Wire], restarts: Sequence[Wire], paces: Sequence[stages.Pace]
     ) -> tuple[dict[Index, Wire], list[rules.Terms]]:
         """Apply the update that is due, then filter. Returns the weights and the next terms."""
         spec, graph = self.spec, self.graph
@@ -126,7 +128,7 @@ class Parallel(Datapath):
         stored = {}
         for (i, j, k), gradient in gradients.items():
             change = stages.increment(
-                spec, self._frames, self.settings, gradient, step, graph.constant(k)
+                spec, self._frames, self.settings, gradient, paces[i], graph.constant(k)
             )
             code = spec.initial_code(i, j, k)
             self._accumulators[i, j, k] = state = stages.accumulate(

@@ -22,8 +22,6 @@ MOST_PARALLEL_WEIGHTS = 1100
 MOST_LANES = 256
 # Above this, weights in registers cost more than any multiplier that they might save.
 MOST_WEIGHTS_TO_PREFER_PARALLEL = 64
-# More multipliers than this fill a large part of a large device.
-CROWD = 40
 # How many times slower than the reference ECP5 the slowest device is, margin included.
 SLOWEST_DEVICE = 6.0
 
@@ -99,9 +97,8 @@ def _parallel(design: Design, budget: int) -> Plan:
     datapath = Parallel(design.spec)
     # A short update delay leaves fewer stages in the loop, so each has to do more.
     period = _period(design)
-    products = sum(wire.kind == "multiply" for wire in datapath.graph.nodes)
     at_full_speed = budget == 1 and period == SHORTEST_PERIOD and design.dsp_blocks
-    last_stage = schedule(datapath.graph, period, spaced=at_full_speed and products > CROWD)
+    last_stage = schedule(datapath.graph, period, spaced=at_full_speed)
     while gap_needed(datapath.graph):
         period *= 1 if datapath.graph.spaced else 1.1
         last_stage = schedule(datapath.graph, period)

@@ -30,6 +30,7 @@ class Terms(NamedTuple):
     partner: Wire
     diagonal: Wire
     restart: Wire
+    eased: Wire
 
 
 class TermSpans(NamedTuple):
@@ -37,6 +38,7 @@ class TermSpans(NamedTuple):
     partner: Span
     diagonal: Span
     restart: Span
+    eased: Span
 
 
 def term_spans(spec: Specification) -> TermSpans:
@@ -54,6 +56,7 @@ def term_spans(spec: Specification) -> TermSpans:
         partner=SIGN if spec.signs_partner else signal,
         diagonal=diagonal,
         restart=FLAG if spec.conditioning else ZERO,
+        eased=FLAG if spec.ease_octaves else ZERO,
     )
 
 

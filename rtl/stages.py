@@ -29,6 +29,13 @@ class Settings(NamedTuple):
     step_lift: Wire  # octaves above the smallest step that the bus can choose
 
 
+class Pace(NamedTuple):
+    """What scales one row's gradients, besides the step of the design."""
+
+    step: Operand = 0  # the variable step
+    eased: Operand = 0
+
+
 class Tap(NamedTuple):
     """One weight at work."""
 
@@ -61,10 +68,11 @@ def increment(
     frames: Frames,
     settings: Settings,
     gradient: Wire,
-    step: Operand,
+    pace: Pace,
     tap: Wire,
 ) -> Wire:
-    change = rules.apply_step(spec, gradient, step)
+    change = rules.apply_step(spec, gradient, pace.step)
+    change = gradient.graph.wire(pace.eased).select(change.scaled(-spec.ease_octaves), change)
     octaves = gradient.graph.constant(0)
     for edge, lift in zip(spec.taper[::-1], range(1, len(spec.taper) + 1), strict=True):
         octaves = (tap < edge).select(lift, octaves)
@@ -142,11 +150,13 @@ def update_terms(spec: Specification, channels: Rhythm, rows: Sequence[Row]) -> 
     if constants:
         signals = [conditioning.emphasise(constants, channels, signal) for signal in signals]
         level = conditioning.follow_level(spec, channels, signals)
+    scaled, learns, eased = signals, [~no] * len(rows), [no] * len(rows)
+    if constants:
+        both = [conditioning.normalise(spec, channels, signal, level) for signal in signals]
+        scaled, learns = ([pair[part] for pair in both] for part in (0, 1))
+        eased = conditioning.louder_rows(constants, channels, scaled)
     terms = []
-    for row, unscaled in zip(rows, signals, strict=True):
-        signal, learns = unscaled, ~no
-        if constants:
-            signal, learns = conditioning.normalise(spec, channels, unscaled, level)
+    for i, (row, unscaled, signal) in enumerate(zip(rows, signals, scaled, strict=True)):
         scored = rules.score(spec, unscaled, signal)
         if constants:
             moves = ~level.held & spec.rule.adapts_diagonal
@@ -155,10 +165,11 @@ def update_terms(spec: Specification, channels: Rhythm, rows: Sequence[Row]) -> 
             diagonal = rules.bare_diagonal(spec, scored, signal)
         terms.append(
             rules.Terms(
-                score=learns.select(scored, 0).named("score"),
+                score=learns[i].select(scored, 0).named("score"),
                 partner=sign(unscaled) if spec.signs_partner else signal,
                 diagonal=diagonal,
                 restart=row.at_limit if constants else no,
+                eased=eased[i],
             )
         )
     return terms

@@ -19,7 +19,7 @@ Property = Literal["stream_rules", "nothing_lost", "no_wrap"]
 PROPERTIES: tuple[Property, ...] = ("stream_rules", "nothing_lost", "no_wrap")
 
 # The sums within one sample are left out: their widths follow from the number of terms.
-_ACCUMULATORS = ("weight", "offset", "envelope", "balance", "step")
+_ACCUMULATORS = ("weight", "weights", "offset", "envelope", "lead", "balance", "step")
 _LONGEST_INDUCTION = 3
 
 
@@ -51,7 +51,8 @@ def _monitor(verilog: Verilog) -> str:
             "shape": state.old.span.shape,
         }
         for state in pipeline.registers
-        if state.name.startswith(_ACCUMULATORS) and state.updated.width > state.old.width
+        if state.name.split("_")[0] in _ACCUMULATORS and not state.name.endswith("_parts")
+        if state.updated.width > state.old.width
     ]
     if not sums:
         raise ToolError("the core has no accumulator to prove anything about")

@@ -21,12 +21,9 @@ def commands(page):
 
 def test_every_link_in_the_docs_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    link = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
     links = [
-        (page, *found)
-        for page in pages
-        for found in re.findall(
-            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
-        )
+        (page, *found) for page in pages for found in link.findall(page.read_text(encoding="utf-8"))
     ]
     assert len(links) > len(pages)
     for page, path, anchor in links:
@@ -55,4 +52,4 @@ def test_a_tutorial_runs(page, tmp_path):
         )
         assert done.returncode == 0, (words, done.stdout, done.stderr)
         if words[:2] == ["fxbss", "compare"]:
-            assert done.stdout.startswith("Separated"), done.stdout
+            assert done.stdout.startswith("Fixed point separated"), done.stdout

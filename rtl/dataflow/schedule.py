@@ -18,7 +18,7 @@ def schedule(graph: Graph, period: float, *, spaced: bool = False) -> int:
     """Put every node as early as `period` allows, and return the number of the last stage.
 
     `spaced` gives each multiplier registers of its own on both sides, for the placer to put beside
-    it when the multipliers are so many that they lie far from their logic.
+    it however far it lies from its logic.
     """
     graph.spaced = spaced
     position = 0

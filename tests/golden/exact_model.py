@@ -39,6 +39,7 @@ class ExactModel:
         self.samples, self.partners, self.updates = [], [], []
         self.offsets, self.earlier, self.balance = ([0] * spec.channels for _ in range(3))
         self.envelope = self.earlier_level = 0
+        self.lead = 0
         self.gate = spec.gate_levels[0] if spec.conditioning else None
         self.step_code = spec.step_code(spec.step) if spec.variable_step else None
         self.gradients = dict.fromkeys(self.places, 0)
@@ -96,8 +97,9 @@ class ExactModel:
         step = self.adapt_step(gradients) if spec.variable_step else Fraction(spec.step)
         if n + 1 + spec.update_delay < spec.warm_up_samples:
             step *= 2**spec.warm_up_octaves
+        eased = self.ease(signals)
         moves = {
-            at: step * value / 2 ** sum(at[2] >= edge for edge in spec.taper)
+            at: step * value / 2 ** (sum(at[2] >= edge for edge in spec.taper) + eased[at[0]])
             for at, value in gradients.items()
         }
         self.updates.append((moves, restarts))
@@ -159,6 +161,15 @@ class ExactModel:
         size = TWO**-constants.scale_shift * (spec.rule.adapts_diagonal and not held)
         diagonals = [size * self.push(i, largest[i]) for i in self.rows]
         return codes, signals, learns, diagonals, [code >= spec.weight_limit for code in largest]
+
+    def ease(self, signals):
+        eased = [0] * self.spec.channels
+        if self.spec.ease_octaves:
+            eased[self.lead < 0] = self.spec.ease_octaves
+            size = unit(self.spec.formats["normalised"])
+            first, second = (magnitude(int(signal / size)) for signal in signals)
+            self.lead += first - second - (self.lead >> self.constants.envelope_shift)
+        return eased
 
     def follow_level(self, n, total):
         constants, mean = self.constants, self.envelope >> self.constants.envelope_shift

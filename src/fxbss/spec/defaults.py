@@ -50,7 +50,8 @@ def conditioning(problem: Problem) -> Conditioning:
     if problem.taps > 1:
         # Close microphones hear the lowest frequencies alike, which unsettles the filters. These
         # converge slowly, so rows give up samples only to a gross imbalance.
-        return Conditioning(dc_shift=7, emphasis_shift=4, balance_threshold=0.25)
+        ease = 2 if problem.channels == 2 else 0
+        return Conditioning(dc_shift=7, emphasis_shift=4, balance_threshold=0.25, ease_octaves=ease)
     if problem.channels > 2:
         return Conditioning(dc_shift=10, emphasis_shift=5)
     # Two rows can be steered harder than many, and then solve more ill-conditioned matrices.
@@ -99,9 +100,11 @@ def update_delay(problem: Problem) -> int:
         return 0
     stages = 8 + 5 * problem.conditioned + {"tanh": 4, "cubic": 6}.get(problem.score, 0)
     stages += 2 * rule.times_weights + 8 * rule.variable_step
+    stages += problem.conditioned and problem.taps > 1
     # Each doubling of a row deepens its adder tree, and those of the columns and of the step.
     doublings = ceil(log2(problem.channels * min(problem.taps, 64))) - 1
-    # Many multipliers lie far apart, and get a register more on each side.
+    # Two stages are spare, for the control bus or for a register more on each side of the
+    # multipliers. A large core is too slow without those, so it has room for both.
     stages += 2 * (problem.channels**2 * problem.taps > 40 and not rule.times_weights)
     return stages + doublings * (1 + 2 * rule.times_weights + 2 * rule.variable_step)
 

@@ -95,7 +95,7 @@ def _intermediate_bits(spec: Specification) -> list[tuple[str, int]]:
     gradient = formats.get("gradient", signal)
     integer_bits = gradient.integer_bits + 2 + spec.warm_up_octaves
     integer_bits += STEP_OCTAVES_UP if spec.control else 0
-    fraction_bits = gradient.fraction_bits + 2 + len(spec.taper)
+    fraction_bits = gradient.fraction_bits + 2 + spec.slowing_octaves
     fraction_bits += STEP_OCTAVES_DOWN if spec.control else 0
     if spec.variable_step:
         rate = round(log2(spec.variable_step.rate))

@@ -140,7 +140,7 @@ def _formats(
         return replace(default, **fields)
 
     formats = {point: chosen(point, default) for point, default in formats.items()}
-    smallest_step = (bounds.floor if bounds else spec.step) / 2 ** len(spec.taper)
+    smallest_step = (bounds.floor if bounds else spec.step) / 2**spec.slowing_octaves
     accumulator = defaults.accumulator_format(formats, smallest_step)
     return formats | {"accumulator": chosen("accumulator", accumulator)}
 

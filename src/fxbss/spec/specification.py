@@ -47,6 +47,8 @@ class Conditioning:
     # The step is warm_up_octaves larger for the first 2^warm_up_shift samples after reset.
     warm_up_octaves: int = 0
     warm_up_shift: int = 15
+    # Of two rows, the one that has lately been louder gets a step this much smaller.
+    ease_octaves: int = 0
     # The step halves at each of these taps.
     taper: tuple[int, ...] = (16, 64, 512, 1024)
 
@@ -128,6 +130,15 @@ class Specification:
     def taper(self) -> tuple[int, ...]:
         edges = self.conditioning.taper if self.conditioning else ()
         return tuple(edge for edge in edges if edge < self.taps)
+
+    @property
+    def ease_octaves(self) -> int:
+        return self.conditioning.ease_octaves if self.conditioning else 0
+
+    @property
+    def slowing_octaves(self) -> int:
+        """The most by which the taper and the easing together lower the step."""
+        return len(self.taper) + self.ease_octaves
 
     @property
     def warm_up_octaves(self) -> int:
