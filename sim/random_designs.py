@@ -16,6 +16,9 @@ from fxbss.spec.rules import RULES, is_baseline
 _RULES = [name for name, rule in RULES.items() if not is_baseline(rule, taps=1)]
 # One design in so many may be large.
 _LARGE_ONE_IN = 40
+# Beyond these, one core takes Icarus minutes. Work is operations × clocks a sample.
+_MOST_OPERATIONS = 2500
+_MOST_WORK = {False: 200_000, True: 3_000_000}
 
 
 def random_design(seed: int, index: int) -> Design:
@@ -33,8 +36,11 @@ class _Draw:
     def design(self, name: str) -> Design:
         while True:
             with suppress(DesignError):
-                plan(self._candidate(name))
-                return self._design
+                core = plan(self._candidate(name))
+                operations = len(core.graph.nodes)
+                work = operations * core.cycles_per_sample
+                if operations <= _MOST_OPERATIONS and work <= _MOST_WORK[self._is_large]:
+                    return self._design
 
     def _candidate(self, name: str) -> Design:
         self._design = Design(name=name, rule="modified", channels=2)

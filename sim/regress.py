@@ -23,7 +23,7 @@ from fxbss.spec.resolve import require_fixed_point
 from fxbss.studies.executor import map_jobs
 
 # How long the engine should simulate each random design, where `samples` does not say.
-_RANDOM_SECONDS = {"icarus": 1.0, "verilator": 2.0, "compiled": 0.15}
+_RANDOM_SECONDS = {"icarus": 0.5, "verilator": 2.0, "compiled": 0.15}
 
 
 @dataclass(frozen=True, kw_only=True)
