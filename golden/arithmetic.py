@@ -95,12 +95,10 @@ def clip(value: Any, lowest: Any, highest: Any) -> Any:
 
 @inlined
 def saturate(value: Any, quantiser: Any) -> Any:
-    if rarely(value < quantiser.lowest):
-        quantiser.clipped_low += 1
-        return quantiser.lowest
-    if rarely(value > quantiser.highest):
-        quantiser.clipped_high += 1
-        return quantiser.highest
+    if rarely((value < quantiser.lowest) | (value > quantiser.highest)):
+        quantiser.clipped_low += value < quantiser.lowest
+        quantiser.clipped_high += value > quantiser.highest
+        return clip(value, quantiser.lowest, quantiser.highest)
     return value
 
 

@@ -16,7 +16,7 @@ from fxbss.support.progress import waiting
 
 _SOURCES = (
     *("arithmetic", "baselines", "compilation", "conditioning"),
-    *("kernel", "rules", "state", "weights"),
+    *("kernel", "residence", "rules", "state", "variants", "weights"),
 )
 # Reference counts on array views would cost more than the arithmetic.
 _OPTIONS = {

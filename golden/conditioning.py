@@ -10,7 +10,7 @@ from fxbss.golden.arithmetic import (
     saturate,
     shift_down,
 )
-from fxbss.golden.compilation import inlined
+from fxbss.golden.compilation import inlined, rarely
 
 
 @inlined
@@ -35,7 +35,7 @@ def follow_level(core: Any, total: Any) -> tuple[int, bool]:
     core.envelope += total - mean
     level = min(bit_length(mean), core.top_level)
     held = level < core.gate
-    if core.count & core.gate_mask == 0:
+    if rarely(core.count & core.gate_mask == 0):
         if level >= core.earlier_level + core.onset_octaves:
             move = 1 if level > core.gate + core.gate_margin else -1
             core.gate = clip(core.gate + move, core.gate_floor, core.gate_ceiling)
@@ -52,7 +52,8 @@ def normalise(core: Any, channel: Any, level: int, held: bool, observing: bool) 
     boost = 1 << (channel.balance >> core.balance_shift)
     if not held:
         move = 1 if magnitude(common) * boost < core.balance_threshold else -1
-        channel.balance = clip(channel.balance + move, 0, core.balance_top)
+        moved = channel.balance + move
+        channel.balance = moved if 0 <= moved <= core.balance_top else channel.balance
     # A weak output is disturbed more by the same increment, so its row learns less often.
     learns = not held and core.count & boost - 1 == 0
     return saturate(common * boost, core.normalised), learns
@@ -73,6 +74,6 @@ def follow_lead(core: Any, lead: Any) -> None:
 @inlined
 def scale_push(core: Any, largest: Any, may_shrink: bool) -> int:
     """Which way a row's scale should move, to keep its largest weight near 1."""
-    if largest < core.row_low:
-        return 1
-    return -1 if largest >= core.row_high and may_shrink else 0
+    if not rarely((largest < core.row_low) | (largest >= core.row_high)):
+        return 0
+    return 1 if largest < core.row_low else -1 * may_shrink

@@ -3,15 +3,13 @@
 For sample n: apply the update from sample n − 1 − delay, filter, then queue the next update.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from fxbss.golden import conditioning, rules
 from fxbss.golden.arithmetic import magnitude, quantise, sign
-from fxbss.golden.compilation import entry_point, inlined, rarely, stored_part
-from fxbss.golden.state import State, Structure
+from fxbss.golden.compilation import inlined, rarely, stored_part
 from fxbss.golden.weights import filter_run, update_run
 
 
@@ -160,7 +158,8 @@ def _run(state: Any, shape: Any, inputs: Any, outputs: Any) -> None:
             if not rarely(core.frozen != 0):
                 _update_row(state, shape, i, terms[i], due)
             total, channel.largest = _filter_row(state, shape, i)
-            core.at_limit += channel.largest >= core.limit
+            if rarely(channel.largest >= core.limit):
+                core.at_limit += 1
             signal = quantise(total, core.learning, shape.observing)
             if shape.conditioned:
                 signal = conditioning.emphasise(core, channel, signal)
@@ -175,30 +174,4 @@ def _run(state: Any, shape: Any, inputs: Any, outputs: Any) -> None:
         core.count += 1
 
 
-_run_fixed, _run_float = stored_part(_run, "fixed"), stored_part(_run, "float")
-_kernels: dict[tuple[object, ...], Callable[..., None]] = {}
-
-
-def run(structure: Structure, state: State, inputs: Any, outputs: Any) -> None:
-    """Fill `outputs`. Both arrays are contiguous; inputs are int32, or float64 as the state is."""
-    floating = outputs.dtype.kind == "f"
-    # An observing loop is slower anyway, so one reads its structure as data and serves them all.
-    known = () if structure.observing else structure
-    variant = (floating, *known)
-    if variant not in _kernels:
-        examples = (structure, state, inputs[:0].copy(), outputs)
-        _kernels[variant] = entry_point(_loop(floating, known), examples, *variant)
-    _kernels[variant](structure, state, inputs, outputs)
-
-
-def _loop(floating: bool, known: tuple[int, ...]) -> Callable[..., None]:
-    constants, folded = tuple(known), bool(known)
-
-    def loop(structure: Any, state: Any, inputs: Any, outputs: Any) -> None:
-        shape = Structure(*constants) if folded else structure
-        if floating:
-            _run_float(state, shape, inputs, outputs)
-        else:
-            _run_fixed(state, shape, inputs, outputs)
-
-    return loop
+run_fixed, run_float = stored_part(_run, "fixed"), stored_part(_run, "float")

@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fxbss.errors import DivergenceError, InputError
-from fxbss.golden import kernel
+from fxbss.golden import variants
 from fxbss.golden.state import EVENTS, reset_state, structure_of
 from fxbss.spec.design import Design
 from fxbss.spec.formats import Point
-from fxbss.spec.resolve import require_fixed_point
+from fxbss.spec.resolve import VARIABLE_STEP_KEYS, require_fixed_point
 from fxbss.spec.weights_file import save_weights
 
 # No output of a model that works comes near this, and single precision still holds it.
 _DIVERGED = 2.0**64
+# A sweep over these must not wait for a compilation at each value.
+_TUNED_KEYS = {"bits", "integer_bits", "rounding", "step", *VARIABLE_STEP_KEYS}
 
 
 class Model:
@@ -39,6 +41,8 @@ class Model:
     def reset(self) -> None:
         """Return to the state that the core has after reset."""
         self._state = reset_state(self.spec, self._number)
+        resident = not (self.design.control or self.design.model_fields_set & _TUNED_KEYS)
+        self._variant = variants.variant_for(self._structure, self._state, resident=resident)
         self._baseline = None
         if self.spec.is_baseline:
             from fxbss.golden.baselines import Baseline
@@ -52,7 +56,7 @@ class Model:
             outputs = self._baseline.process(inputs)
         else:
             outputs = np.empty(inputs.shape, self._number)
-            kernel.run(self._structure, self._state, inputs, outputs)
+            variants.run(self._variant, self._structure, self._state, inputs, outputs)
         if self.floating and outputs.size and not np.abs(outputs).max() < _DIVERGED:
             raise DivergenceError(
                 f"the float model diverged at step = {self.spec.step:g}; lower the step or the "

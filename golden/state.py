@@ -47,23 +47,35 @@ _CLIPPED_AT_ONSETS = {
     "gradient": ("gradient",),
 }
 
-_COUNTS = (
-    *EVENTS,
+_CONSTANT_COUNTS = (
     *("taps", "direct_taps", "adapts_diagonal", "step_as_shift", "tapers", "frozen", "bypassed"),
     *("warm_up_octaves", "warm_up_samples", "ease_octaves"),
     *("dc_shift", "emphasis_shift", "envelope_shift", "gate_mask", "onset_octaves", "gate_margin"),
     *("gate_floor", "gate_ceiling", "top_level", "balance_shift", "balance_top"),
-    *("count", "slot", "newest", "position", "gate", "earlier_level"),
 )
-_NUMBERS = (
+_CONSTANT_NUMBERS = (
     *("one", "signal_one", "weight_one", "diagonal_scale", "product_scale", "step_gain"),
     *("limit", "row_low", "row_high", "diagonal_floor", "balance_threshold"),
-    *("step_floor", "step_ceiling", "envelope", "lead", "step_size"),
+    *("step_floor", "step_ceiling"),
 )
+_COUNTS = (*EVENTS, "count", "slot", "newest", "position", "gate", "earlier_level")
+_NUMBERS = ("envelope", "lead", "step_size")
 
 
 def _record(number: type, counts: tuple[str, ...], numbers: tuple[str, ...]) -> list[Any]:
     return [(name, np.int64) for name in counts] + [(name, number) for name in numbers]
+
+
+def constant_words(core: np.dtype) -> NDArray[np.intp]:
+    """Which 64-bit words of the core's record no sample changes."""
+    marks = np.ones(core.itemsize // 8, np.int64)
+    record = marks.view(core)
+    for name in (*_COUNTS, *_NUMBERS):
+        record[name] = 0
+    for point in (*POINTS, "square"):
+        for name in ("peak", "clipped_low", "clipped_high", "ties"):
+            record[point][name] = 0
+    return np.flatnonzero(marks)
 
 
 def structure_of(spec: Specification, *, observing: bool) -> Structure:
@@ -95,7 +107,8 @@ def reset_state(spec: Specification, number: type) -> State:
     channels, taps, slots = spec.channels, spec.taps, spec.update_delay + 1
     quantisers = [(point, quantiser_type(number)) for point in (*POINTS, "square")]
     taper = [("taper", np.int64, (len(Conditioning.taper) + 2,))]
-    core = np.zeros(1, _record(number, _COUNTS, _NUMBERS) + quantisers + taper)
+    scalars = _record(number, _COUNTS + _CONSTANT_COUNTS, _NUMBERS + _CONSTANT_NUMBERS)
+    core = np.zeros(1, scalars + quantisers + taper)
     _set_constants(core[0], spec)
     channel = _record(number, ("balance",), ("offset", "earlier", "signal", "largest"))
     pending = _record(number, ("restart",), ("score", "partner", "diagonal", "step"))

@@ -19,8 +19,8 @@ def update_run(
     for k in range(count):
         stored, exact = accumulators[k], gradients[k] * scale
         rounded = drop_bits(exact, dropped, bias, even)
-        increment, at_limit = rounded, magnitude(stored) >= limit
-        if rarely(at_limit | (magnitude(rounded) > highest)):
+        increment, at_limit = rounded, (stored >= limit) | (stored < -limit)
+        if rarely(at_limit | (rounded < lowest) | (rounded > highest)):
             blocked = at_limit & ((stored < 0) == (rounded < 0))
             increment = 0 if blocked else clip(rounded, lowest, highest)
             clipped_low += increment > rounded
@@ -28,9 +28,8 @@ def update_run(
         accumulators[k] = stored + increment
         if observing:
             observe(exact, accumulators[k], point)
-    if rarely(clipped_low + clipped_high > 0):
-        point.clipped_low += clipped_low
-        point.clipped_high += clipped_high
+    point.clipped_low += clipped_low
+    point.clipped_high += clipped_high
 
 
 @inlined
@@ -47,7 +46,8 @@ def filter_run(
         stored = accumulators[k]
         rounded = drop_bits(stored, dropped, bias, even)
         weight = rescale(rounded, scale)
-        if rarely(weight > highest):
+        # Only rounding up can take a weight past the top.
+        if (bias != 0 or even != 0) and rarely(weight > highest):
             weight, clipped = highest, clipped + 1
         weights[k] = weight
         total += weight * samples[k]
