@@ -62,6 +62,8 @@ def conditioning(problem: Problem) -> Conditioning:
         scale_shift=1,
         diagonal_floor=2**-6,
         warm_up_octaves=3 * problem.warms_up,
+        # The smaller step is slow to undo what idle noise teaches, so it holds more readily.
+        gate_margin=1 if problem.warms_up else Conditioning.gate_margin,
     )
 
 

@@ -9,7 +9,7 @@ from fxbss.spec import defaults
 from fxbss.spec.formats import Format, Point
 from fxbss.spec.limits import check_formats, check_weights
 from fxbss.spec.rules import RULES, SEPARATES, ScoreName, is_baseline
-from fxbss.spec.specification import Specification, VariableStep
+from fxbss.spec.specification import STEP_OCTAVES_DOWN, Specification, VariableStep
 
 if TYPE_CHECKING:
     from fxbss.spec.design import Design
@@ -141,6 +141,7 @@ def _formats(
 
     formats = {point: chosen(point, default) for point, default in formats.items()}
     smallest_step = (bounds.floor if bounds else spec.step) / 2**spec.slowing_octaves
+    smallest_step /= 2**STEP_OCTAVES_DOWN if spec.control else 1
     accumulator = defaults.accumulator_format(formats, smallest_step)
     return formats | {"accumulator": chosen("accumulator", accumulator)}
 

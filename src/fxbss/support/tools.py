@@ -39,7 +39,6 @@ _INSTALL_COMMANDS = {
     "vvp": _GET_ICARUS,
     "verilator": "micromamba install -c conda-forge verilator",
     "make": _GET_BUILD_TOOLS,
-    "z3": "pip install z3-solver",
     CPP_COMPILER: _GET_BUILD_TOOLS,
 }
 # The YoWASP programs that run as WebAssembly, and the Python package that holds each.
