@@ -28,7 +28,9 @@ def variant_for(structure: Structure, state: State, *, resident: bool) -> Varian
     if structure.observing:
         # An observing loop is slower anyway, so one reads its structure as data and serves all.
         return Variant(floating, (), ())
-    if not resident or structure.has_taps or structure.channels > MOST_RESIDENT_CHANNELS:
+    # Folding constants would change a float's last bit, which learning then amplifies.
+    is_small = not structure.has_taps and structure.channels <= MOST_RESIDENT_CHANNELS
+    if floating or not (resident and is_small):
         return Variant(floating, tuple(structure), ())
     arrays = state.channel, state.accumulators, state.samples, state.partners, state.scratch
     layouts = (layout(state.core, constant_words(state.core.dtype)), *map(layout, arrays))
@@ -39,7 +41,7 @@ def run(variant: Variant, structure: Structure, state: State, inputs: Any, outpu
     """Fill `outputs`. Both arrays are contiguous; inputs are int32, or float64 as the state is."""
     if variant not in _compiled:
         floating, known, layouts = variant
-        loop = _resident_loop(*variant) if layouts else _loop(floating, known)
+        loop = _resident_loop(known, layouts) if layouts else _loop(floating, known)
         examples = (structure, state, inputs[:0].copy(), outputs)
         digest = zlib.crc32("".join(layouts).encode())
         _compiled[variant] = entry_point(loop, examples, floating, *known, digest)
@@ -59,9 +61,7 @@ def _loop(floating: bool, known: tuple[int, ...]) -> Callable[..., None]:
     return loop
 
 
-def _resident_loop(
-    floating: bool, known: tuple[int, ...], layouts: tuple[str, ...]
-) -> Callable[..., None]:
+def _resident_loop(known: tuple[int, ...], layouts: tuple[str, ...]) -> Callable[..., None]:
     core, channel, accumulators, samples, partners, scratch = layouts
 
     def loop(structure: Any, state: Any, inputs: Any, outputs: Any) -> None:
@@ -76,10 +76,7 @@ def _resident_loop(
             state.gradients,
             on_stack(state.scratch, scratch),
         )
-        if floating:
-            run_float(near, Structure(*known), inputs, outputs)
-        else:
-            run_fixed(near, Structure(*known), inputs, outputs)
+        run_fixed(near, Structure(*known), inputs, outputs)
         copy_back(state.core, near.core)
         copy_back(state.channel, near.channel)
         copy_back(state.accumulators, near.accumulators)

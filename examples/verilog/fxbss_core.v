@@ -801,10 +801,10 @@ module fxbss_core (
   assign t243 = 14'h3fc0 >> level_s10;
   assign t244 = 20'hfc000 >> level_s10;
   assign advance_s10 = (tick & valid_s10) & onset_level_s10;
-  assign t247 = 11'h550 >> gate;
-  assign t248 = 9'h198 >> gate;
-  assign t249 = 11'h618 >> gate;
-  assign t250 = 11'h7e0 >> gate;
+  assign t247 = 10'h2a8 >> gate;
+  assign t248 = 10'h330 >> gate;
+  assign t249 = 11'h438 >> gate;
+  assign t250 = 11'h7c0 >> gate;
   assign gate_next_part_n2 = level_s11 >= { t250[0], t249[0], t248[0], t247[0] };
   assign t251 = 9'h150 >> gate;
   assign t252 = 11'h660 >> gate;

@@ -28,5 +28,12 @@ def test_fixed_point_converges_as_fast_as_float(rule, score, conditioning):
     sources, level = (signals.laplace, 0.06) if spiky else (signals.uniform, 0.2)
     codes = mixture(200_000, sources=sources, level=level)
     design = Design(rule=rule, score=score, channels=2, conditioning=conditioning)
-    fixed, floating = (samples_to_converge(design, codes, floating=f) for f in (False, True))
+    # One run's count is partly luck, the more so the larger the step.
+    runs = [
+        codes[start:]
+        for start in range(0, 60_000, 10_000 if design.spec.warm_up_octaves else 60_000)
+    ]
+    fixed, floating = (
+        sum(samples_to_converge(design, run, floating=f) for run in runs) for f in (False, True)
+    )
     assert fixed == pytest.approx(floating, rel=0.1)

@@ -70,7 +70,6 @@ def test_the_specialised_kernel_gives_the_instrumented_ones_bits(keys):
     assert any(fast.saturations.values())
 
 
-@pytest.mark.parametrize("floating", [False, True])
 @pytest.mark.parametrize(
     "keys",
     [
@@ -80,16 +79,14 @@ def test_the_specialised_kernel_gives_the_instrumented_ones_bits(keys):
     ],
     ids=str,
 )
-def test_a_default_design_in_registers_keeps_all_its_state_between_calls(keys, floating):
+def test_a_default_design_in_registers_keeps_all_its_state_between_calls(keys):
     design = Design(**{"channels": 2} | keys)
     codes = rough_input(design, 5000) if design.spec.conditioning else mixture(5000, 3)
     # Naming the step that it has anyway takes the design out of registers.
-    fast, plain = (
-        Model(each, floating=floating) for each in (design, design.replace(step=design.spec.step))
-    )
+    fast, plain = Model(design), Model(design.replace(step=design.spec.step))
     assert fast._variant.layouts and not plain._variant.layouts
     outputs = np.concatenate([fast.process(block) for block in np.array_split(codes, 7)])
-    np.testing.assert_allclose(outputs, plain.process(codes), rtol=0, atol=1e-3 * floating)
+    np.testing.assert_array_equal(outputs, plain.process(codes))
     assert (fast.saturations_by_side, fast.events) == (plain.saturations_by_side, plain.events)
 
 

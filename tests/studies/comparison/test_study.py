@@ -79,7 +79,8 @@ def test_the_verdict_is_the_same_with_and_without_references(
 
 @pytest.mark.parametrize("point", ["weight", "output", "sample"])
 def test_a_starved_point_takes_the_blame(point):
-    result = compared(mixed(SPIKY), SPIKY, PAIR.replace(bits={point: 6}))
+    sources = signals.laplace(2 * SAMPLES, 2)  # Long enough to be scored after the warm-up.
+    result = compared(mixed(sources), sources, PAIR.replace(bits={point: 6}))
     assert {use.point: use.error_share for use in result.points}[point] > 0.9
     assert f"bits.{point}" in result.findings[-1].message
     kept = {each.bits: each.sdr_db for each in result.word_lengths if not each.includes_accumulator}
