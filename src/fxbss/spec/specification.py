@@ -49,8 +49,8 @@ class Conditioning:
     warm_up_shift: int = 15
     # Of two rows, the one that has lately been louder gets a step this much smaller.
     ease_octaves: int = 0
-    # The step halves at each of these taps.
-    taper: tuple[int, ...] = (16, 64, 512, 1024)
+    # The step halves at each of these taps, and twice at one that is given twice.
+    taper: tuple[int, ...] = (16, 64, 512, 512, 1024, 2048)
 
 
 @dataclass(frozen=True, kw_only=True)
