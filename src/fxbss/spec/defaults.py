@@ -50,8 +50,8 @@ def conditioning(problem: Problem) -> Conditioning:
     if problem.taps > 1:
         # Close microphones hear the lowest frequencies alike, which unsettles the filters. These
         # converge slowly, so rows give up samples only to a gross imbalance.
-        # Easing slows learning a little, and it is long filters that collapse without it.
-        ease = (1 + (problem.taps > 128)) * (problem.channels == 2)
+        # More easing than this starves a row whose microphone is always the louder.
+        ease = int(problem.channels == 2)
         return Conditioning(dc_shift=7, emphasis_shift=4, balance_threshold=0.25, ease_octaves=ease)
     if problem.channels > 2:
         return Conditioning(dc_shift=10, emphasis_shift=5)
