@@ -23,7 +23,9 @@ def test_every_link_in_the_docs_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     link = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
     links = [
-        (page, *found) for page in pages for found in link.findall(page.read_text(encoding="utf-8"))
+        (page, *found)
+        for page in pages
+        for found in link.findall(re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8")))
     ]
     assert len(links) > len(pages)
     for page, path, anchor in links:

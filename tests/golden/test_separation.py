@@ -114,11 +114,15 @@ def test_the_bare_rule_separates_speech_at_its_default_step(pair):
 
 
 @pytest.mark.parametrize(("system", "taps"), [(signals.park_19(), 40), (signals.park_20(), 100)])
-def test_parks_filters_are_undone_as_well_as_in_float(pair, system, taps):
-    case = cases.mixed(pair, system)
-    fixed, floating = (case.separate(taps=taps, floating=twin) for twin in (False, True))
-    assert fixed.mean_sir_db >= 27
-    assert fixed.mean_sir_db >= floating.mean_sir_db - 0.5
+def test_parks_filters_are_undone_as_well_as_in_float(voices, system, taps):
+    # Over several pairs, because any change at all moves one run's SIR by up to a decibel.
+    mixtures = [cases.mixed(pair, system) for pair in cases.pairs(voices)]
+    fixed, floating = (
+        cases.mean_sir_db([case.separate(taps=taps, floating=twin) for case in mixtures])
+        for twin in (False, True)
+    )
+    assert fixed >= 27
+    assert fixed >= floating - 0.5
 
 
 @pytest.mark.parametrize("taps", [512, pytest.param(4096, marks=pytest.mark.full)])
