@@ -25,7 +25,9 @@ def test_every_link_in_the_docs_leads_somewhere():
     links = [
         (page, *found)
         for page in pages
-        for found in link.findall(re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8")))
+        for found in link.findall(
+            re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+        )
     ]
     assert len(links) > len(pages)
     for page, path, anchor in links:
