@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,13 @@ from fxbss.golden import signals
 
 RATE_HZ = 16_000
 PAIR = Design(name="core", rule="modified", channels=2)
+# A child starts with its parent's peak memory, so a small process does the measuring.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Workspace:
@@ -37,19 +43,15 @@ class Workspace:
         # pip stores Python's bytecode, and some other installers do not.
         caches = {"NUMBA_CACHE_DIR": kernels, "PYTHONPYCACHEPREFIX": "bytecode"}
         settings = {name: str(self.folder / place) for name, place in caches.items()}
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "fxbss", *words.split()],
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", MEASURE, sys.executable, "-m", "fxbss", *words.split()],
             cwd=self.folder,
             env=os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise RuntimeError(f"fxbss {words} exited with status {process.returncode}")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+        seconds, kilobytes = map(float, done.stdout.split())
+        return seconds, kilobytes / 1024
 
     def warm(self, design, words, runs=2):
         return min(self.once(design, words) for _ in range(runs))

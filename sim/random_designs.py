@@ -54,6 +54,9 @@ class _Draw:
             self._try(update_delay=self._pick([0, 1, self._up_to(longest), self._up_to(20)]))
         if self._chance(0.3):
             self._try(initial_weights=self._weights())
+        if self._chance(0.3):
+            # A slow clock merges pipeline stages.
+            self._try(clock_hz=self._pick([1e6, 6e6, 12e6, 24e6]))
         return self._design
 
     def _try(self, **keys: Any) -> bool:

@@ -42,6 +42,7 @@ class Pipeline:
         self._strobes: dict[tuple[Any, int], Value] = {}
         self._rotations: dict[tuple[int, int], tuple[Signal, Signal, Value]] = {}
         self._products: dict[Wire, tuple[Value, Value, Signal]] = {}
+        self._read_wires = {each for wire in graph.nodes for each in wire.inputs}
         for wire in graph.nodes:
             self._values[wire, wire.stage] = self._build(wire)
         multipliers.connect(self._products)
@@ -99,6 +100,9 @@ class Pipeline:
         value = circuit.wire(_name(wire), wire.build(*inputs), wire.span.shape)
         if wire.kind == "update":
             self._keep(self._graph.states[wire], value, *inputs[:3])
+            if wire in self._read_wires and not wire.inputs[3].is_constant:
+                # A token that does not update the state leaves what it found.
+                return circuit.wire(_name(wire), Mux(inputs[3], value, inputs[4]), value.shape())
         return value
 
     def _multiply(self, wire: Wire) -> Value:

@@ -44,3 +44,9 @@ def test_every_fold_gives_the_bits_of_one_specification(
     chosen = plan(design)
     assert (chosen.architecture, chosen.multipliers) == (architecture, multipliers)
     assert cosimulate(design, mixture(60, design.channels)).passed
+
+
+def test_a_lane_for_every_column_keeps_its_sample_for_the_later_rows():
+    design = Design(rule="modified", channels=3, cycles_per_sample=4, control=True)
+    assert (plan(design).architecture, plan(design).lanes) == ("folded", 3)
+    assert cosimulate(design, samples=600).passed

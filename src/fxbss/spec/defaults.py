@@ -89,7 +89,7 @@ def step(problem: Problem) -> float:
 
 
 def step_rate(problem: Problem, step: float) -> float:
-    return 2.0 ** round(log2(step * step) + 4 - problem.channel_octaves)
+    return min(2.0 ** round(log2(step * step) + 4 - problem.channel_octaves), 0.5)
 
 
 def step_bounds(step: float) -> tuple[float, float]:
