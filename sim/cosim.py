@@ -80,8 +80,7 @@ def cosimulate(
         check_samples(samples)
     else:
         codes = _recording(design, codes, samples, notes)
-    with waiting("Generating the Verilog"):
-        subject = Subject.emitted(design)
+    subject = Subject.emitted(design)
     if netlist:
         subject = subject.synthesised()
     if codes is None and samples is None:
