@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fxbss.constraints.devices import Device, find_device
-from fxbss.errors import InputError
+from fxbss.constraints.lookup import find_named
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,4 @@ BOARDS = (
 
 
 def find_board(board: Board | str) -> Board:
-    if isinstance(board, Board):
-        return board
-    for known in BOARDS:
-        if board.lower() in (known.name, *known.aliases):
-            return known
-    names = ", ".join(known.name for known in BOARDS)
-    raise InputError(f"unknown board {board!r}; choose from {names}")
+    return find_named("board", board, BOARDS)

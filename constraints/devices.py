@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fxbss.errors import InputError
+from fxbss.constraints.lookup import find_named
 
 Family = Literal["ecp5", "ice40", "xc7"]
 
@@ -69,10 +69,4 @@ DEVICES = (
 
 
 def find_device(device: Device | str) -> Device:
-    if isinstance(device, Device):
-        return device
-    for known in DEVICES:
-        if device.lower() in (known.name, *known.aliases):
-            return known
-    names = ", ".join(known.name for known in DEVICES)
-    raise InputError(f"unknown device {device!r}; choose from {names}")
+    return find_named("device", device, DEVICES)

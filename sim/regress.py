@@ -19,7 +19,6 @@ from fxbss.sim.engines import ENGINES
 from fxbss.sim.random_designs import random_design
 from fxbss.sim.subject import Subject
 from fxbss.spec.design import Design
-from fxbss.spec.resolve import require_fixed_point
 from fxbss.studies.executor import map_jobs
 
 # How long the engine should simulate each random design, where `samples` does not say.
@@ -80,7 +79,6 @@ def designs_in(folder: Path) -> list[tuple[Design, Path]]:
         raise InputError(f"{folder} holds no .toml design files")
     for design, path in designs:
         try:
-            require_fixed_point(design.spec)
             plan(design)
         except FxbssError as error:
             raise InputError(f"{path}: {error}") from None
